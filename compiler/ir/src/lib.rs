@@ -14,6 +14,7 @@
 mod builder;
 pub mod eval;
 mod function;
+mod link;
 mod module;
 mod op;
 mod print;
@@ -22,6 +23,7 @@ mod types;
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use function::{Args, Construct, Function, Inst, Label, LaneList, Loc, Slot, SlotData, Value};
+pub use link::{LinkError, link};
 pub use module::{
     AccessQualifier, ArgKind, Definition, FuncId, Global, GlobalId, ImageKind, Inlining, Kernel, KernelArg, Linkage,
     Module, Relocation,
