@@ -17,8 +17,10 @@ mod function;
 mod link;
 mod module;
 mod op;
+mod parse;
 mod print;
 mod types;
+pub mod verify;
 
 pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
@@ -29,4 +31,6 @@ pub use module::{
     Module, Relocation,
 };
 pub use op::{Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Op, Query, ScanKind, Space, UnaryOp};
+pub use parse::ParseError;
 pub use types::{Scalar, Type};
+pub use verify::{VerifyError, verify};
