@@ -193,7 +193,8 @@ impl<'a> Preprocessor<'a, '_> {
         if let (Some(token), None) = lexed {
             return Token { after_space: left.after_space, span: left.span, ..token };
         }
-        self.context.error(left.span, format_args!("pasting gives '{}', which is not a token", self.context.name(joined)));
+        self.context
+            .error(left.span, format_args!("pasting gives '{}', which is not a token", self.context.name(joined)));
         left
     }
 
@@ -226,7 +227,8 @@ impl<'a> Preprocessor<'a, '_> {
         if let [Token { kind: TokenKind::String, .. }] = operand[..]
             && let Ok(text) = literal::string(&spell(&self.context.symbols, &operand))
         {
-            let line = Lexer::new(self.context.arena.alloc_slice_copy(&text), 0).rest_of_line(&mut self.context.symbols);
+            let line =
+                Lexer::new(self.context.arena.alloc_slice_copy(&text), 0).rest_of_line(&mut self.context.symbols);
             return self.pragma(name, &line);
         }
         self.context.error(name.span, "'_Pragma' takes a string literal in parentheses");

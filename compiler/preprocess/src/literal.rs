@@ -1,9 +1,18 @@
 //! The values of number, character and string tokens.
 
 pub enum Number {
-    Integer { value: u64, is_decimal: bool, is_unsigned: bool, is_long: bool },
+    Integer {
+        value: u64,
+        is_decimal: bool,
+        is_unsigned: bool,
+        is_long: bool,
+    },
     /// Both roundings are kept, since rounding twice could be off by one place.
-    Float { double: f64, single: f32, suffix: FloatSuffix },
+    Float {
+        double: f64,
+        single: f32,
+        suffix: FloatSuffix,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

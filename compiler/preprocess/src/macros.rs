@@ -93,7 +93,9 @@ impl<'a> Preprocessor<'a, '_> {
     /// The name that a directive's line starts with.
     pub(crate) fn macro_name(&mut self, directive: Span, line: &[Token]) -> Option<Symbol> {
         match line.first() {
-            Some(name) if name.kind == TokenKind::Identifier && name.symbol != sym::DEFINED => return Some(name.symbol),
+            Some(name) if name.kind == TokenKind::Identifier && name.symbol != sym::DEFINED => {
+                return Some(name.symbol);
+            }
             other => self.context.error(other.map_or(directive, |token| token.span), "expected a macro name"),
         }
         None
@@ -118,7 +120,8 @@ impl<'a> Preprocessor<'a, '_> {
             }
         }
         let body = &line[body_start..];
-        if let Some(paste) = [body.first(), body.last()].into_iter().flatten().find(|end| end.symbol == sym::HASH_HASH) {
+        if let Some(paste) = [body.first(), body.last()].into_iter().flatten().find(|end| end.symbol == sym::HASH_HASH)
+        {
             return Err((paste.span, "'##' cannot stand at either end of a macro"));
         }
         for (index, token) in body.iter().enumerate().filter(|(_, token)| has_params && token.symbol == sym::HASH) {

@@ -113,7 +113,10 @@ impl<'a, 'e> Preprocessor<'a, 'e> {
     pub(crate) fn spend(&mut self, tokens: usize, span: Span) -> bool {
         self.tokens_handled += tokens;
         if self.tokens_handled > limits::TOKENS {
-            self.stop(span, &format!("the source and its macro expansions exceed the limit of {} tokens", limits::TOKENS));
+            self.stop(
+                span,
+                &format!("the source and its macro expansions exceed the limit of {} tokens", limits::TOKENS),
+            );
         }
         self.tokens_handled <= limits::TOKENS
     }
