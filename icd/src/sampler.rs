@@ -1,0 +1,75 @@
+//! Samplers.
+
+use std::sync::Arc;
+
+use jetcl_runtime::context::Context;
+use jetcl_runtime::handle::Handle;
+use jetcl_runtime::sampler::Sampler;
+use opencl_sys::*;
+
+use crate::error::{ApiError, ApiResult, require};
+use crate::ffi::{Answered, Id, InfoOut, Object, Properties, entry_point, id_of};
+
+#[entry_point(clCreateSampler)]
+fn create_sampler(
+    context: Id<Context>,
+    normalized: cl_bool,
+    addressing: cl_addressing_mode,
+    filter: cl_filter_mode,
+) -> ApiResult<Arc<Sampler>> {
+    new_sampler(context.share()?, [normalized, addressing, filter], Vec::new()).map(Arc::new)
+}
+
+#[entry_point(clCreateSamplerWithProperties)]
+fn create_sampler_with_properties(context: Id<Context>, properties: Properties<u64>) -> ApiResult<Arc<Sampler>> {
+    let context = context.share()?;
+    let defaults = [
+        (CL_SAMPLER_NORMALIZED_COORDS, CL_TRUE),
+        (CL_SAMPLER_ADDRESSING_MODE, CL_ADDRESS_CLAMP),
+        (CL_SAMPLER_FILTER_MODE, CL_FILTER_NEAREST),
+    ];
+    let list = properties.pairs(&defaults.map(|(name, _)| name.into()), CL_INVALID_VALUE)?;
+    let narrow = |value: u64| value.try_into().unwrap_or(cl_uint::MAX);
+    let modes = defaults.map(|(name, default)| list.get(name.into()).map_or(default, narrow));
+    new_sampler(context, modes, list.0).map(Arc::new)
+}
+
+fn new_sampler(context: Arc<Context>, modes: [cl_uint; 3], properties: Vec<u64>) -> ApiResult<Sampler> {
+    let [normalized, addressing, filter] = modes;
+    let is_valid = normalized <= CL_TRUE
+        && (CL_ADDRESS_NONE..=CL_ADDRESS_MIRRORED_REPEAT).contains(&addressing)
+        && matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR);
+    require(is_valid, CL_INVALID_VALUE, "a mode is not valid")?;
+    Ok(Sampler {
+        handle: Handle::default(),
+        context,
+        is_normalized: normalized == CL_TRUE,
+        addressing,
+        filter,
+        properties,
+    })
+}
+
+#[entry_point(clRetainSampler)]
+fn retain_sampler(sampler: Id<Sampler>) -> ApiResult<()> {
+    sampler.retain()
+}
+
+#[entry_point(clReleaseSampler)]
+fn release_sampler(sampler: Id<Sampler>) -> ApiResult<()> {
+    sampler.release()
+}
+
+#[entry_point(clGetSamplerInfo)]
+fn get_sampler_info(sampler: Id<Sampler>, name: cl_sampler_info, out: InfoOut) -> ApiResult<Answered> {
+    let sampler = sampler.get()?;
+    match name {
+        CL_SAMPLER_REFERENCE_COUNT => out.put::<cl_uint>(sampler.app_refs()),
+        CL_SAMPLER_CONTEXT => out.put(id_of(&sampler.context)),
+        CL_SAMPLER_NORMALIZED_COORDS => out.put_bool(sampler.is_normalized),
+        CL_SAMPLER_ADDRESSING_MODE => out.put::<cl_addressing_mode>(sampler.addressing),
+        CL_SAMPLER_FILTER_MODE => out.put::<cl_filter_mode>(sampler.filter),
+        CL_SAMPLER_PROPERTIES => out.put_all::<cl_sampler_properties>(&sampler.properties),
+        _ => Err(ApiError::unknown_query(name)),
+    }
+}

@@ -1,0 +1,40 @@
+//! Contexts.
+
+use std::sync::Arc;
+
+use crate::device::Device;
+use crate::handle::{Destructors, Handle};
+use crate::settings::warn;
+use crate::shared::SharedMemory;
+
+pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
+
+pub struct Context {
+    pub destructors: Destructors,
+    pub handle: Handle,
+    pub devices: Vec<Arc<Device>>,
+    /// The application's property list.
+    pub properties: Vec<isize>,
+    pub shared_memory: SharedMemory,
+    listener: Option<Listener>,
+}
+
+impl Context {
+    pub fn new(devices: Vec<Arc<Device>>, properties: Vec<isize>, listener: Option<Listener>) -> Arc<Context> {
+        let (destructors, handle, shared_memory) = Default::default();
+        Arc::new(Context { destructors, handle, devices, properties, shared_memory, listener })
+    }
+
+    /// Whether a device is one of the context's, or a part of one.
+    pub fn has_device(&self, device: &Device) -> bool {
+        self.devices.iter().any(|own| device.is_within(own))
+    }
+
+    /// Tells the user and the application that a command failed. No lock may be held.
+    pub(crate) fn report(&self, message: &str) {
+        warn(message);
+        if let Some(listener) = &self.listener {
+            listener(message);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The command that runs a kernel over a range, with the arguments that it had when it was enqueued.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jetcl_jit::{Dispatch, Extent, NdRange};
+use smallvec::SmallVec;
+
+use crate::device::LOCAL_MEMORY_BYTES;
+use crate::kernel::{Arguments, Binding, Kernel};
+use crate::system::DefaultFloatState;
+use crate::system::arena::{Arena, Fault};
+use crate::work::{Failure, Work};
+use crate::{Error, printf};
+
+pub struct Launch {
+    /// Absent if the range is empty.
+    dispatch: Option<Dispatch>,
+    executable: Arc<jetcl_jit::Program>,
+    kernel_index: usize,
+    calls_host: bool,
+    /// Through shared memory, a kernel can wait for something that the host does after enqueueing it.
+    may_wait_for_host: bool,
+    _held: Held,
+}
+
+type Held = SmallVec<[Arc<dyn Any + Send + Sync>; 6]>;
+
+impl Launch {
+    /// Compiles the kernel if need be. A global size of 0 makes a launch that does nothing.
+    pub fn new(kernel: &Kernel, range: NdRange) -> Result<Launch, Error> {
+        // Declared first so as to be dropped last: letting go of an object may call the application.
+        let mut held = Held::new();
+        let arguments = kernel.arguments();
+        let extents = hold_arguments(&arguments, &mut held)?;
+        let local_bytes = kernel.local_bytes(&arguments);
+        if local_bytes > LOCAL_MEMORY_BYTES {
+            let reason = format!("the kernel needs {local_bytes} bytes of local memory, of {LOCAL_MEMORY_BYTES}");
+            return Err(Error::OutOfResources(reason));
+        }
+        let launch = jetcl_jit::Launch { range, arguments: &arguments.block, extents: &extents, services: 0 };
+        let prepare = || {
+            let _float_state = DefaultFloatState::enter();
+            kernel.executable.prepare(kernel.index, &launch)
+        };
+        let dispatch = (!range.global.contains(&0)).then(prepare).transpose();
+        let is_shared = |binding: &Binding| matches!(binding, Binding::Shared(_));
+        Ok(Launch {
+            dispatch: dispatch.map_err(|error| Error::OutOfResources(error.to_string()))?,
+            executable: kernel.executable.clone(),
+            kernel_index: kernel.index,
+            calls_host: kernel.needs.calls_host,
+            may_wait_for_host: arguments.reaches_shared_memory || arguments.bindings.iter().any(is_shared),
+            _held: held,
+        })
+    }
+
+    fn name(&self) -> &str {
+        &self.executable.module().kernels[self.kernel_index].name
+    }
+
+    fn describe(&self, dispatch: &Dispatch, fault: Fault) -> Failure {
+        let place = dispatch.locate(fault.instruction).map(|(file, line)| format!(" at {file}:{line}"));
+        Failure(format!(
+            "kernel '{}' faulted{} on address {:#x}; JETCL_CHECK=1 names the work-item and the buffer",
+            self.name(),
+            place.unwrap_or_default(),
+            fault.address,
+        ))
+    }
+}
+
+impl Work for Launch {
+    fn units(&self) -> u64 {
+        self.dispatch.as_ref().map_or(0, Dispatch::units)
+    }
+
+    fn expected_time(&self) -> Option<Duration> {
+        let Some(dispatch) = &self.dispatch else { return Some(Duration::ZERO) };
+        // Printing can block, on a pipe that the application has yet to read.
+        dispatch.expected_time().filter(|_| !self.may_wait_for_host && !self.calls_host)
+    }
+
+    fn run(&self, next: &mut dyn FnMut() -> Option<Range<u64>>) -> Result<(), Failure> {
+        let Some(dispatch) = &self.dispatch else { return Ok(()) };
+        let mut arena = Arena::new(dispatch.stack_bytes(), dispatch.scratch_bytes())?;
+        let outcome = arena.run(|scratch| {
+            while let Some(units) = next() {
+                // SAFETY: the arena has the stack, scratch memory and floating-point state that the dispatch asks
+                // for, and the launch holds its arguments' objects.
+                unsafe { dispatch.run(units, scratch) };
+            }
+        });
+        if self.calls_host {
+            printf::flush();
+        }
+        outcome.map_err(|fault| self.describe(dispatch, fault))
+    }
+
+    fn finish(&self, busy: Duration) -> Result<Option<Box<dyn Work>>, Failure> {
+        if let Some(dispatch) = &self.dispatch {
+            dispatch.finished(busy);
+        }
+        Ok(None)
+    }
+}
+
+/// The address of a function that kernels call by name.
+pub(crate) fn host_function(name: &str) -> Option<usize> {
+    let function = match name {
+        "__jetcl_host_printf" => printf::host_printf as *const (),
+        _ => return None,
+    };
+    Some(function as usize)
+}
+
+/// Takes hold of what the arguments refer to, and says where each lies.
+fn hold_arguments(arguments: &Arguments, held: &mut Held) -> Result<SmallVec<[Extent; 8]>, Error> {
+    let mut extents = SmallVec::new();
+    for (index, binding) in arguments.bindings.iter().enumerate() {
+        let mut note = |bytes, format| extents.push(Extent { arg: index as u32, bytes, format });
+        match binding {
+            Binding::Unset => return Err(Error::ArgumentUnset(index)),
+            Binding::Nothing | Binding::Shared(None) => {}
+            Binding::Null => note(0..0, 0),
+            Binding::Memory(memory) => {
+                let memory = memory.upgrade().ok_or(Error::ArgumentReleased(index))?;
+                let format = memory.image().map(|image| image.shape.format);
+                note(memory.bytes(), format.map_or(0, |it| u64::from(it.channel_type) << 32 | u64::from(it.order)));
+                held.push(memory);
+            }
+            Binding::Shared(Some(allocation)) => {
+                if let Some(allocation) = allocation.upgrade() {
+                    note(allocation.bytes.clone(), 0);
+                    held.push(allocation);
+                }
+            }
+        }
+    }
+    Ok(extents)
+}
