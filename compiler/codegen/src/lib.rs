@@ -1,6 +1,9 @@
 //! Turns machine-level IR into code that can be called, on the back end that the caller names.
 
 use jetcl_ir::{Function, Loc};
+use jetcl_legalize::MachineCode;
+use jetcl_x86::Isa;
+use memmap2::{Mmap, MmapMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Backend {
@@ -14,6 +17,8 @@ pub enum Backend {
 pub enum Error {
     #[error("this CPU cannot run the {0} back end")]
     Unsupported(&'static str),
+    #[error("no memory for code: {0}")]
+    Memory(#[from] std::io::Error),
 }
 
 /// Code in executable memory, which is freed with it.
@@ -22,6 +27,8 @@ pub struct Executable {
     pub entry: usize,
     /// The most stack that a call of it needs, host functions aside.
     pub stack_bytes: usize,
+    memory: Mmap,
+    lines: Vec<(u32, Loc)>,
 }
 
 impl Backend {
@@ -32,18 +39,41 @@ impl Backend {
     }
 
     pub fn is_supported(self) -> bool {
-        false
+        self.isa().is_ok()
+    }
+
+    fn isa(self) -> Result<Isa, Error> {
+        match self {
+            Backend::Cranelift => None,
+            Backend::Avx2 => Isa::host_avx2(),
+            Backend::Avx512 => Isa::host_avx512(),
+        }
+        .ok_or(Error::Unsupported(self.name()))
     }
 }
 
 impl Executable {
+    fn new(code: MachineCode) -> Result<Executable, Error> {
+        let mut memory = MmapMut::map_anon(code.bytes.len())?;
+        memory.copy_from_slice(&code.bytes);
+        let memory = memory.make_exec()?;
+        Ok(Executable { entry: memory.as_ptr() as usize, stack_bytes: code.stack_bytes, memory, lines: code.lines })
+    }
+
     /// The source line of the instruction at an address, if the address is in this code.
-    pub fn locate(&self, _address: usize) -> Option<Loc> {
-        None
+    pub fn locate(&self, address: usize) -> Option<Loc> {
+        let offset = address.checked_sub(self.entry).filter(|&offset| offset < self.memory.len())?;
+        let earlier = &self.lines[..self.lines.partition_point(|&(start, _)| start as usize <= offset)];
+        Some(earlier.last().map_or(Loc::NONE, |&(_, loc)| loc))
     }
 }
 
 /// Compiles functions that take at most six `i64` values and give none. `Op::Call` indexes `functions`.
-pub fn compile(backend: Backend, _functions: &[Function]) -> Result<Executable, Error> {
-    Err(Error::Unsupported(backend.name()))
+pub fn compile(backend: Backend, functions: &[Function]) -> Result<Executable, Error> {
+    Executable::new(jetcl_x86::compile(backend.isa()?, functions))
+}
+
+/// What a back end makes of the functions, for people to read: assembly, or Cranelift's IR.
+pub fn listing(backend: Backend, functions: &[Function]) -> Result<String, Error> {
+    Ok(jetcl_x86::listing(&jetcl_x86::compile(backend.isa()?, functions)))
 }

@@ -1,0 +1,59 @@
+//! Each operation alone, and random programs. `JETCL_TEST_SEEDS` sets how many of those.
+
+use crate::check;
+use crate::generator::{Generator, LANES, signatures};
+
+#[test]
+fn every_operation_on_every_type() {
+    for (signature, seed) in LANES.into_iter().flat_map(signatures).zip(0..) {
+        let mut generator = Generator::new(seed);
+        for _ in 0..24 {
+            if let Some(value) = generator.operation(&signature) {
+                generator.observe(value);
+            }
+        }
+        let (functions, memory) = generator.finish();
+        check(&format!("{signature:?}"), &functions, &memory);
+    }
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("JETCL_TEST_SEEDS").map_or(600, |count| count.parse().unwrap())
+}
+
+/// Draws on few operations and types, so that they meet in patterns and compete for one class of registers.
+fn check_program(seed: u64, statements: usize, depth: u32, reach: usize) {
+    let mut generator = Generator::new(seed);
+    let mut choices = signatures([1, 2, 4, 8, 8, 16, 16, 16][generator.rng.usize(..8)]);
+    if generator.rng.u8(..4) == 0 {
+        choices.extend(signatures(1));
+    }
+    let scalar = choices[generator.rng.usize(..choices.len())].1.scalar;
+    if generator.rng.bool() {
+        choices.retain(|(_, ty, operands)| ty.scalar == scalar || operands.iter().any(|ty| ty.scalar == scalar));
+    }
+    generator.rng.shuffle(&mut choices);
+    choices.truncate(generator.rng.usize(3..30));
+    (generator.signatures, generator.reach) = (choices, reach);
+    generator.statements(statements, depth);
+    let (functions, memory) = generator.finish();
+    check(&format!("seed {seed}"), &functions, &memory);
+}
+
+#[test]
+fn short_runs_that_fuse() {
+    for seed in seeds() {
+        check_program(3 * seed, 40, 0, 1);
+        check_program(3 * seed + 1, 40, 0, 2);
+    }
+}
+
+#[test]
+fn control_flow() {
+    seeds().for_each(|seed| check_program(seed, 32, 4, 4));
+}
+
+#[test]
+fn control_flow_under_register_pressure() {
+    seeds().step_by(3).for_each(|seed| check_program(seed, 100, 3, 48));
+}
