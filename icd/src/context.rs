@@ -3,14 +3,19 @@
 use std::ffi::{CString, c_char, c_void};
 use std::sync::Arc;
 
+use jetcl_jit::Backend;
 use jetcl_runtime::context::{Context, Listener};
 use jetcl_runtime::device::Device;
+use jetcl_runtime::settings::usable_backend;
 use opencl_sys::*;
 
 use crate::device::device_of_type;
 use crate::error::{ApiError, ApiResult, OrRefuse, require};
-use crate::ffi::{Answered, Id, InfoOut, List, Object, Properties, UserData, entry_point, id_of};
+use crate::ffi::{Answered, Id, InfoOut, List, Object, Properties, Text, UserData, entry_point, id_of};
 use crate::platform::platform_id;
+
+/// Does for one context what `JETCL_BACKEND` does for all, so that a process can compare the back ends.
+const CL_CONTEXT_BACKEND_JET: cl_context_properties = 0x4a45_5401;
 
 type Notify = Option<extern "C" fn(*const c_char, *const c_void, usize, UserData)>;
 type Destructor = Option<extern "C" fn(Id<Context>, UserData)>;
@@ -37,7 +42,7 @@ fn create_context(
     notify: Notify,
     data: UserData,
 ) -> ApiResult<Arc<Context>> {
-    let (properties, listener) = (read_properties(&properties)?, listener(notify, data)?);
+    let ((properties, backend), listener) = (read_properties(&properties)?, listener(notify, data)?);
     let mut distinct: Vec<Arc<Device>> = Vec::new();
     for device in devices.at_least_one()? {
         let device = device.share()?;
@@ -45,7 +50,7 @@ fn create_context(
             distinct.push(device);
         }
     }
-    Ok(Context::new(distinct, properties, listener))
+    Ok(Context::new(distinct, properties, backend, listener))
 }
 
 #[entry_point(clCreateContextFromType)]
@@ -55,17 +60,23 @@ fn create_context_from_type(
     notify: Notify,
     data: UserData,
 ) -> ApiResult<Arc<Context>> {
-    let (properties, listener) = (read_properties(&properties)?, listener(notify, data)?);
-    Ok(Context::new(vec![device_of_type(device_type)?.clone()], properties, listener))
+    let ((properties, backend), listener) = (read_properties(&properties)?, listener(notify, data)?);
+    Ok(Context::new(vec![device_of_type(device_type)?.clone()], properties, backend, listener))
 }
 
-fn read_properties(properties: &Properties<isize>) -> ApiResult<Vec<isize>> {
-    let list = properties.pairs(&[CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC], CL_INVALID_PROPERTY)?;
+fn read_properties(properties: &Properties<isize>) -> ApiResult<(Vec<isize>, Option<Backend>)> {
+    let known = [CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC, CL_CONTEXT_BACKEND_JET];
+    let list = properties.pairs(&known, CL_INVALID_PROPERTY)?;
     let is_ours = list.get(CL_CONTEXT_PLATFORM).is_none_or(|platform| platform as usize == platform_id().address());
     require(is_ours, CL_INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not this platform")?;
     let is_boolean = matches!(list.get(CL_CONTEXT_INTEROP_USER_SYNC), None | Some(0 | 1));
     require(is_boolean, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a boolean")?;
-    Ok(list.0)
+    let backend = list.get(CL_CONTEXT_BACKEND_JET).map(|name| {
+        // SAFETY: this property's value is a string.
+        let name = unsafe { Text::from_c(name as *const c_char) };
+        usable_backend(name.text(CL_INVALID_PROPERTY)?).or_refuse(CL_INVALID_PROPERTY, "this CPU runs no such back end")
+    });
+    Ok((list.0, backend.transpose()?))
 }
 
 fn listener(notify: Notify, data: UserData) -> ApiResult<Option<Listener>> {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use jetcl_jit::Backend;
+
 use crate::device::Device;
 use crate::handle::{Destructors, Handle};
-use crate::settings::warn;
+use crate::settings::{SETTINGS, warn};
 use crate::shared::SharedMemory;
 
 pub type Listener = Box<dyn Fn(&str) + Send + Sync>;
@@ -16,13 +18,21 @@ pub struct Context {
     /// The application's property list.
     pub properties: Vec<isize>,
     pub shared_memory: SharedMemory,
+    /// The back end for every launch, if the application or the user has named one.
+    pub backend: Option<Backend>,
     listener: Option<Listener>,
 }
 
 impl Context {
-    pub fn new(devices: Vec<Arc<Device>>, properties: Vec<isize>, listener: Option<Listener>) -> Arc<Context> {
+    pub fn new(
+        devices: Vec<Arc<Device>>,
+        properties: Vec<isize>,
+        backend: Option<Backend>,
+        listener: Option<Listener>,
+    ) -> Arc<Context> {
         let (destructors, handle, shared_memory) = Default::default();
-        Arc::new(Context { destructors, handle, devices, properties, shared_memory, listener })
+        let backend = backend.or(SETTINGS.backend);
+        Arc::new(Context { destructors, handle, devices, properties, shared_memory, backend, listener })
     }
 
     /// Whether a device is one of the context's, or a part of one.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jetcl_frontend::{Header, Options};
 use jetcl_ir::Module;
+use jetcl_jit::Settings;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::Error;
@@ -128,7 +129,7 @@ impl Program {
         let made = match &kind {
             Ok(kind) => compilation.guarded(|compilation| {
                 gather(compilation)?;
-                compilation.finish(*kind, threads)
+                compilation.finish(*kind, Settings { backend: self.context.backend, ..jit_settings(threads) })
             }),
             Err(error) => Err(compilation.fail(error)),
         };
@@ -184,7 +185,7 @@ impl Compilation {
         Ok(())
     }
 
-    fn finish(&mut self, kind: BinaryKind, threads: usize) -> Result<Build, Logged> {
+    fn finish(&mut self, kind: BinaryKind, settings: Settings) -> Result<Build, Logged> {
         let binary = Some(Arc::new(Binary { kind, units: std::mem::take(&mut self.units) }));
         let built = Build { status: Status::Built, binary, ..Build::default() };
         let modules = std::mem::take(&mut self.modules);
@@ -195,7 +196,7 @@ impl Compilation {
         if kind == BinaryKind::Library {
             return Ok(Build { modules: Some(vec![module]), ..built });
         }
-        let executable = jetcl_jit::Program::new(module, jit_settings(threads)).map_err(|error| self.fail(error))?;
+        let executable = jetcl_jit::Program::new(module, settings).map_err(|error| self.fail(error))?;
         Ok(Build { executable: Some(executable), ..built })
     }
 
@@ -206,6 +207,6 @@ impl Compilation {
 }
 
 /// How kernels are compiled for a device with this many threads.
-pub fn jit_settings(threads: usize) -> jetcl_jit::Settings {
-    jetcl_jit::Settings { backend: SETTINGS.backend, checked: SETTINGS.checked, host_function, threads }
+pub fn jit_settings(threads: usize) -> Settings {
+    Settings { backend: SETTINGS.backend, checked: SETTINGS.checked, host_function, threads }
 }

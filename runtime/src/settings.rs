@@ -20,9 +20,7 @@ pub struct Settings {
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
-    backend: read("JETCL_BACKEND", "a back end that this CPU runs, out of cranelift, avx2 and avx512", |text| {
-        Backend::ALL.into_iter().find(|backend| backend.name() == text && backend.is_supported())
-    }),
+    backend: read("JETCL_BACKEND", "a back end that this CPU runs, out of cranelift, avx2 and avx512", usable_backend),
     checked: switch("JETCL_CHECK").unwrap_or(false),
     log: switch("JETCL_LOG").unwrap_or(false),
     catch_faults: switch("JETCL_CATCH_FAULTS").unwrap_or(true),
@@ -30,6 +28,11 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= 4096)
     }),
 });
+
+/// The back end with a name, if this CPU runs it.
+pub fn usable_backend(name: &str) -> Option<Backend> {
+    Backend::ALL.into_iter().find(|backend| backend.name() == name && backend.is_supported())
+}
 
 /// Writes a line to stderr, which may be closed.
 pub fn warn(message: impl std::fmt::Display) {

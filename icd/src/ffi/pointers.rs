@@ -185,6 +185,13 @@ impl BytesThenSize {
 pub(crate) struct Text(*const c_char);
 
 impl Text {
+    /// # Safety
+    ///
+    /// The pointer is null or leads to a string.
+    pub(crate) unsafe fn from_c(pointer: *const c_char) -> Text {
+        Text(pointer)
+    }
+
     pub(crate) fn bytes(&self) -> Option<&[u8]> {
         // SAFETY: the application passed it as a string.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
