@@ -1,5 +1,8 @@
 //! Turns machine-level IR into code that can be called, on the back end that the caller names.
 
+use std::sync::LazyLock;
+
+use jetcl_cranelift::Machine;
 use jetcl_ir::{Function, Loc};
 use jetcl_legalize::MachineCode;
 use jetcl_x86::Isa;
@@ -19,6 +22,8 @@ pub enum Error {
     Unsupported(&'static str),
     #[error("no memory for code: {0}")]
     Memory(#[from] std::io::Error),
+    #[error(transparent)]
+    Cranelift(#[from] jetcl_cranelift::Error),
 }
 
 /// Code in executable memory, which is freed with it.
@@ -39,23 +44,34 @@ impl Backend {
     }
 
     pub fn is_supported(self) -> bool {
-        self.isa().is_ok()
+        self.emitter().is_ok()
     }
 
-    fn isa(self) -> Result<Isa, Error> {
+    fn emitter(self) -> Result<Emitter, Error> {
+        static HOST: LazyLock<Option<Machine>> = LazyLock::new(|| Machine::host().ok());
         match self {
-            Backend::Cranelift => None,
-            Backend::Avx2 => Isa::host_avx2(),
-            Backend::Avx512 => Isa::host_avx512(),
+            Backend::Cranelift => HOST.as_ref().map(Emitter::Cranelift),
+            Backend::Avx2 => Isa::host_avx2().map(Emitter::X86),
+            Backend::Avx512 => Isa::host_avx512().map(Emitter::X86),
         }
         .ok_or(Error::Unsupported(self.name()))
     }
+}
+
+enum Emitter {
+    Cranelift(&'static Machine),
+    X86(Isa),
 }
 
 impl Executable {
     fn new(code: MachineCode) -> Result<Executable, Error> {
         let mut memory = MmapMut::map_anon(code.bytes.len())?;
         memory.copy_from_slice(&code.bytes);
+        for (at, target) in code.pointers {
+            let address = memory.as_ptr() as u64 + target as u64;
+            memory[at..at + 8].copy_from_slice(&address.to_ne_bytes());
+        }
+        // On CPUs that need it, Linux brings the instruction cache up to date when a page becomes executable.
         let memory = memory.make_exec()?;
         Ok(Executable { entry: memory.as_ptr() as usize, stack_bytes: code.stack_bytes, memory, lines: code.lines })
     }
@@ -70,10 +86,16 @@ impl Executable {
 
 /// Compiles functions that take at most six `i64` values and give none. `Op::Call` indexes `functions`.
 pub fn compile(backend: Backend, functions: &[Function]) -> Result<Executable, Error> {
-    Executable::new(jetcl_x86::compile(backend.isa()?, functions))
+    Executable::new(match backend.emitter()? {
+        Emitter::Cranelift(machine) => machine.compile(functions)?,
+        Emitter::X86(isa) => jetcl_x86::compile(isa, functions),
+    })
 }
 
 /// What a back end makes of the functions, for people to read: assembly, or Cranelift's IR.
 pub fn listing(backend: Backend, functions: &[Function]) -> Result<String, Error> {
-    Ok(jetcl_x86::listing(&jetcl_x86::compile(backend.isa()?, functions)))
+    Ok(match backend.emitter()? {
+        Emitter::Cranelift(machine) => machine.listing(functions),
+        Emitter::X86(isa) => jetcl_x86::listing(&jetcl_x86::compile(isa, functions)),
+    })
 }

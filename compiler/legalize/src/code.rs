@@ -10,6 +10,8 @@ pub struct MachineCode {
     pub instruction_bytes: usize,
     /// The most stack that a call needs, host functions aside.
     pub stack_bytes: usize,
+    /// Each offset where an address in this code is to be written, and the offset that it points to.
+    pub pointers: Vec<(usize, usize)>,
     /// Each offset at which the source line changes, in order.
     pub lines: Vec<(u32, Loc)>,
 }

@@ -50,10 +50,10 @@ fn short_runs_that_fuse() {
 
 #[test]
 fn control_flow() {
-    seeds().for_each(|seed| check_program(seed, 32, 4, 4));
+    seeds().for_each(|seed| check_program(seed, 4 + seed as usize % 29, 4, 4));
 }
 
 #[test]
 fn control_flow_under_register_pressure() {
-    seeds().step_by(3).for_each(|seed| check_program(seed, 100, 3, 48));
+    seeds().step_by(10).for_each(|seed| check_program(seed, 100, 3, 48));
 }

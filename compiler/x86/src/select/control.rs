@@ -22,7 +22,7 @@ impl Selector<'_> {
     pub(super) fn body(&mut self) {
         let func = self.func;
         self.program.nodes.push(Node::Return);
-        self.open_exit(Label::BODY);
+        self.open_exit(Label::BODY, false);
         self.region(func.body());
         self.program.nodes.push(Node::Line(self.loc));
         self.program.params = self.regs_of(func.params());
@@ -37,14 +37,13 @@ impl Selector<'_> {
         self.program.labels.len() - 1
     }
 
-    fn is_loop_head(&self, label: usize) -> bool {
-        self.loop_heads.contains(&label)
-    }
-
-    fn open_exit(&mut self, construct: Label) {
+    /// `is_last` tells that only a terminator follows the construct, so that nothing else can use its results.
+    fn open_exit(&mut self, construct: Label, is_last: bool) {
         let results = self.regs_of(&self.func[construct].results);
         let (label, args) = match self.program.nodes.last() {
-            Some(Node::Jump { condition: None, label, args }) if !self.is_loop_head(*label) => {
+            Some(Node::Jump { condition: None, label, args })
+                if (is_last || results.is_empty()) && !self.loop_heads.contains(label) =>
+            {
                 let onward = (*label, args.clone());
                 self.program.nodes.pop();
                 onward
@@ -59,15 +58,15 @@ impl Selector<'_> {
     }
 
     fn region(&mut self, region: &[Value]) {
-        for &value in region.iter().rev() {
-            let inst = &self.func[value];
+        for (index, &value) in region.iter().enumerate().rev() {
+            let (inst, is_last) = (&self.func[value], index + 2 == region.len());
             match inst.op {
                 Op::Block(label) => {
-                    self.open_exit(label);
+                    self.open_exit(label, is_last);
                     self.region(&self.func[label].body);
                 }
-                Op::If(label) => self.conditional(value, label),
-                Op::Loop(label) => self.repetition(value, label),
+                Op::If(label) => self.conditional(value, label, is_last),
+                Op::Loop(label) => self.repetition(value, label, is_last),
                 Op::Unreachable => self.program.nodes.push(Node::Unreachable),
                 Op::Break(_) | Op::Continue(_) => {
                     let (label, args) = self.destination(value);
@@ -97,8 +96,8 @@ impl Selector<'_> {
         }
     }
 
-    fn repetition(&mut self, value: Value, construct: Label) {
-        self.open_exit(construct);
+    fn repetition(&mut self, value: Value, construct: Label, is_last: bool) {
+        self.open_exit(construct, is_last);
         let params = self.regs_of(&self.func[construct].params);
         let head = self.new_label(params);
         self.exits[construct].head = head;
@@ -109,7 +108,7 @@ impl Selector<'_> {
         self.program.nodes.extend([Node::Label(head), Node::Jump { condition: None, label: head, args }]);
     }
 
-    fn conditional(&mut self, value: Value, construct: Label) {
+    fn conditional(&mut self, value: Value, construct: Label, is_last: bool) {
         let func = self.func;
         let (then, otherwise) = (&func[construct].body[..], &func[construct].otherwise[..]);
         let only_break = |region: &[Value]| matches!(region, &[jump] if matches!(func[jump].op, Op::Break(_)));
@@ -122,7 +121,7 @@ impl Selector<'_> {
                 return self.branch(value, when, label, args);
             }
         }
-        self.open_exit(construct);
+        self.open_exit(construct, is_last);
         let (in_line, when, (label, args)) = if only_break(otherwise) {
             (then, false, self.destination(otherwise[0]))
         } else if only_break(then) {
