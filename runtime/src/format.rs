@@ -28,7 +28,7 @@ const ORDERS: [(u32, &[usize]); 16] = [
     (cl::CL_DEPTH, &[0]),
     (cl::CL_sRGBA, &[0, 1, 2, 3]),
     (cl::CL_sBGRA, &[2, 1, 0, 3]),
-    (cl::CL_sRGBx, &[0, 1, 2, 3]),
+    (cl::CL_sRGBx, &[0, 1, 2]),
 ];
 
 /// Orders that the specification names, and that no image here can have.
@@ -43,6 +43,14 @@ enum Encoding {
     Float(usize),
     /// Normalised fields of these widths in one word, the first highest.
     Packed(usize, &'static [u32]),
+}
+
+/// The bits of a pixel that hold one component of a colour.
+#[derive(Clone, Copy)]
+struct Field {
+    component: usize,
+    offset: u32,
+    width: u32,
 }
 
 const TYPES: [(u32, Encoding); 16] = [
@@ -103,37 +111,67 @@ impl Format {
         let (components, encoding) = self.parts();
         match encoding {
             Encoding::Packed(bytes, _) => bytes,
-            _ => components.len() * encoding.bytes(),
+            _ => components.len().next_power_of_two() * encoding.bytes(),
         }
     }
 
     /// The pixel for a colour, whose components are the bits of floats or of integers as the format requires.
     pub fn encode(self, color: [u32; 4]) -> SmallVec<[u8; 16]> {
-        let (components, encoding) = self.parts();
-        let real = |component: usize| match f32::from_bits(color[component]) {
-            linear if self.is_srgb() && component < 3 => to_srgb(linear),
-            value => value,
-        };
-        let scaled = |component, least: f32, most: i64| {
-            (real(component).clamp(least, 1.0) * most as f32).round_ties_even() as i64
-        };
-        let ones = |bits: usize| (1i64 << bits) - 1;
-        let channel = |component: usize| match encoding {
-            Encoding::Snorm(bytes) => scaled(component, -1.0, ones(8 * bytes - 1)),
-            Encoding::Unorm(bytes) => scaled(component, 0.0, ones(8 * bytes)),
-            Encoding::Signed(bytes) => {
-                i64::from(color[component] as i32).clamp(!ones(8 * bytes - 1), ones(8 * bytes - 1))
+        let channel = |component: usize, width: u32| {
+            let real = match f32::from_bits(color[component]) {
+                linear if self.is_srgb() && component < 3 => to_srgb(linear),
+                value => value,
+            };
+            let scaled = |least: f32, most: i64| (real.clamp(least, 1.0) * most as f32).round_ties_even() as i64;
+            let ones = (1i64 << width) - 1;
+            ones & match self.parts().1 {
+                Encoding::Snorm(_) => scaled(-1.0, ones / 2),
+                Encoding::Unorm(_) | Encoding::Packed(..) => scaled(0.0, ones),
+                Encoding::Signed(_) => i64::from(color[component] as i32).clamp(!(ones / 2), ones / 2),
+                Encoding::Unsigned(_) => i64::from(color[component]).min(ones),
+                Encoding::Float(2) => half::f16::from_f32(real).to_bits().into(),
+                Encoding::Float(_) => color[component].into(),
             }
-            Encoding::Unsigned(bytes) => i64::from(color[component]).min(ones(8 * bytes)),
-            Encoding::Float(2) => half::f16::from_f32(real(component)).to_bits().into(),
-            Encoding::Float(_) => color[component].into(),
-            Encoding::Packed(_, widths) => (widths.iter().enumerate())
-                .fold(0, |word, (field, &width)| word << width | scaled(field, 0.0, ones(width as usize))),
         };
-        let bytes = components
-            .iter()
-            .flat_map(|&component| channel(component).to_le_bytes().into_iter().take(encoding.bytes()));
-        bytes.take(self.pixel_bytes()).collect()
+        let pixel: u128 =
+            self.fields().map(|field| (channel(field.component, field.width) as u128) << field.offset).sum();
+        pixel.to_le_bytes()[..self.pixel_bytes()].into()
+    }
+
+    /// The format as kernels see it. `kernel-stdlib/cl/image_formats.cl` says what the bits are.
+    pub(crate) fn layout(self) -> u64 {
+        let copies = match self.order {
+            cl::CL_INTENSITY => 4,
+            cl::CL_LUMINANCE => 3,
+            _ => 1,
+        };
+        let spread = |field: Field| (0..copies).map(move |copy| Field { component: field.component + copy, ..field });
+        let place = |field: Field| {
+            u64::from(field.offset) << (8 * field.component) | u64::from(field.width) << (32 + 6 * field.component)
+        };
+        let encoding = match self.parts().1 {
+            _ if self.is_srgb() => 1,
+            Encoding::Unorm(_) | Encoding::Packed(..) => 0,
+            Encoding::Snorm(_) => 2,
+            Encoding::Float(_) => 3,
+            Encoding::Signed(_) => 4,
+            Encoding::Unsigned(_) => 5,
+        };
+        let fields: u64 = self.fields().flat_map(spread).map(place).sum();
+        let has_clear_border = matches!(self.order, cl::CL_RGBx | cl::CL_sRGBx);
+        fields | u64::from(self.pixel_bytes().ilog2()) << 56 | encoding << 59 | u64::from(has_clear_border) << 62
+    }
+
+    fn fields(self) -> impl Iterator<Item = Field> {
+        let (components, encoding) = self.parts();
+        components.iter().enumerate().map(move |(channel, &component)| match encoding {
+            Encoding::Packed(_, widths) => {
+                Field { component, offset: widths[channel + 1..].iter().sum(), width: widths[channel] }
+            }
+            _ => {
+                Field { component, offset: 8 * (channel * encoding.bytes()) as u32, width: 8 * encoding.bytes() as u32 }
+            }
+        })
     }
 
     fn parts(self) -> (&'static [usize], Encoding) {

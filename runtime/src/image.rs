@@ -35,12 +35,17 @@ pub struct Image {
 /// One level of an image. `kernel-stdlib` declares the same structure.
 #[repr(C)]
 pub struct Descriptor {
-    pub format: Format,
+    /// What kernels are specialised on: the format's layout, and [`IS_LARGE`].
+    pub(crate) layout: u64,
     pub pixels: usize,
     pub size: [u32; 3],
     pub level_count: u32,
     pub pitches: [usize; 2],
+    pub format: Format,
 }
+
+/// Set for an image in which an offset may not fit 31 bits.
+const IS_LARGE: u64 = 1 << 63;
 
 impl Shape {
     /// The pitches of pixels that lie side by side.
@@ -67,11 +72,12 @@ impl Shape {
 
 impl Image {
     pub(crate) fn new(shape: Shape, mut address: usize) -> Image {
+        let layout = shape.format.layout() | if shape.bytes() > i32::MAX as usize { IS_LARGE } else { 0 };
         let describe = |(size, pitches): ([usize; 3], [usize; 2])| {
             let pixels = address;
             address += size[2] * pitches[1];
             let (size, level_count) = (size.map(|length| length as u32), shape.mip_levels.max(1));
-            Descriptor { format: shape.format, pixels, size, level_count, pitches }
+            Descriptor { layout, format: shape.format, pixels, size, level_count, pitches }
         };
         Image { shape, levels: shape.levels().map(describe).collect() }
     }

@@ -127,8 +127,7 @@ fn hold_arguments(arguments: &Arguments, held: &mut Held) -> Result<SmallVec<[Ex
             Binding::Null => note(0..0, 0),
             Binding::Memory(memory) => {
                 let memory = memory.upgrade().ok_or(Error::ArgumentReleased(index))?;
-                let format = memory.image().map(|image| image.shape.format);
-                note(memory.bytes(), format.map_or(0, |it| u64::from(it.channel_type) << 32 | u64::from(it.order)));
+                note(memory.bytes(), memory.image().map_or(0, |image| image.levels[0].layout));
                 held.push(memory);
             }
             Binding::Shared(Some(allocation)) => {
