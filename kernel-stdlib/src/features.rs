@@ -11,6 +11,12 @@ pub struct Named {
     pub version: Version,
 }
 
+/// The version of OpenCL that the device reports.
+pub const DEVICE_VERSION: Version = Version(3, 0, 0);
+
+/// How many work-items a full sub-group has.
+pub const SUB_GROUP_SIZE: u32 = 16;
+
 /// The versions of OpenCL C that `-cl-std` accepts, oldest first.
 pub const LANGUAGE_VERSIONS: &[Version] = &[Version(1, 0, 0), Version(1, 1, 0), Version(1, 2, 0), Version(3, 0, 0)];
 

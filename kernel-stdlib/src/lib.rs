@@ -6,7 +6,7 @@ mod features;
 
 use std::ops::Range;
 
-pub use features::{EXTENSIONS, FEATURES, LANGUAGE_VERSIONS, Named, Version};
+pub use features::{DEVICE_VERSION, EXTENSIONS, FEATURES, LANGUAGE_VERSIONS, Named, SUB_GROUP_SIZE, Version};
 
 /// The preprocessed library, which the ranges below refer to.
 pub static TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/library.txt"));

@@ -20,6 +20,8 @@ pub struct Options {
     pub warnings_are_errors: bool,
     /// Only [`Options::parse_link`] sets it.
     pub create_library: bool,
+    /// No other unit will be linked with this one, so what its kernels do not use is left out. No option sets it.
+    pub whole_program: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

@@ -19,6 +19,7 @@ mod module;
 mod op;
 mod parse;
 mod print;
+pub mod structure;
 mod types;
 pub mod verify;
 

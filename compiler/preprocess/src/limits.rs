@@ -11,6 +11,8 @@ pub const TOKENS: usize = 12_000_000;
 pub const NESTING: u32 = 2_000;
 /// The depth of an expression's tree, which a long chain such as `a + b + c` adds to.
 pub const EXPRESSION_DEPTH: u32 = 20_000;
+/// The levels of pointers and arrays in one type.
+pub const DERIVATIONS: usize = 64;
 /// The size of any type.
 pub const OBJECT_BYTES: u64 = 1 << 40;
 /// The bytes that the initialisers of static variables set, together.

@@ -1,0 +1,142 @@
+//! Functions with labels. The statements that hold a label are cut into a graph, which the IR's structurer nests again.
+//! The others stay whole, as parts of its nodes.
+
+use std::ops::Range;
+
+use jetcl_ir::structure::{self, Graph, Structure};
+use jetcl_ir::{Builder, Label};
+
+use super::Lowering;
+use super::statement::Target;
+use crate::ast::{Body, ExprRef, LabelId, Loop, Stmt, StmtKind, Switch};
+
+#[derive(Default)]
+pub(super) struct Node<'a> {
+    statements: Vec<&'a Stmt<'a>>,
+    exit: Exit<'a>,
+    /// The jumps that statement expressions in the exit's expression make.
+    exit_jumps: Range<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Exit<'a> {
+    #[default]
+    Return,
+    To(structure::Node),
+    Branch(ExprRef<'a>, structure::Node, structure::Node),
+    Switch(&'a Switch<'a>),
+}
+
+impl<'a> Lowering<'_, '_, 'a> {
+    pub(super) fn graph(&mut self, body: &'a Body<'a>) {
+        let entry = self.new_node();
+        self.cut(&body.statement, entry);
+        let successors: Vec<_> = self.nodes.iter().map(|node| self.successors(node)).collect();
+        match Structure::new(&successors) {
+            Ok(structure) => {
+                self.structure = structure;
+                structure::emit(self);
+            }
+            Err(error) => self.unit.error = Some((body.statement.span, error.to_string())),
+        }
+    }
+
+    /// Adds a statement to the graph from the end of a node on. Gives the node that control is in after it.
+    fn cut(&mut self, statement: &'a Stmt<'a>, node: structure::Node) -> structure::Node {
+        match statement.kind {
+            _ if !statement.has_label => {
+                self.nodes[node].statements.push(statement);
+                if matches!(statement.kind, StmtKind::Goto(_) | StmtKind::Return(_)) { self.new_node() } else { node }
+            }
+            StmtKind::Compound(statements) => statements.iter().fold(node, |node, statement| self.cut(statement, node)),
+            StmtKind::Label(label) => self.pass_label(node, label),
+            StmtKind::If(condition, then, otherwise) => {
+                let [yes, no, join] = [(); 3].map(|()| self.new_node());
+                self.nodes[node].exit = Exit::Branch(condition, yes, no);
+                self.nodes[node].exit_jumps = statement.jumps.start..then.jumps.start;
+                for end in [self.cut(then, yes), otherwise.map_or(no, |otherwise| self.cut(otherwise, no))] {
+                    self.nodes[end].exit = Exit::To(join);
+                }
+                join
+            }
+            StmtKind::Loop(parts) => self.cut_loop(parts, node),
+            StmtKind::Switch(switch) => {
+                self.nodes[node].exit = Exit::Switch(switch);
+                self.nodes[node].exit_jumps = statement.jumps.start..switch.body[0].jumps.start;
+                let unreached = self.new_node();
+                let end = switch.body.iter().fold(unreached, |node, statement| self.cut(statement, node));
+                self.pass_label(end, switch.exit)
+            }
+            _ => unreachable!("no other statement holds a label"),
+        }
+    }
+
+    fn cut_loop(&mut self, parts: &'a Loop<'a>, node: structure::Node) -> structure::Node {
+        let head = self.new_node();
+        self.nodes[node].exit = Exit::To(head);
+        let end = parts.before.iter().chain([&parts.body]).fold(head, |node, statement| self.cut(statement, node));
+        let next = self.pass_label(end, parts.next);
+        self.nodes[next].statements.extend(&parts.after);
+        self.nodes[next].exit = Exit::To(head);
+        let unreached = self.new_node();
+        self.pass_label(unreached, parts.exit)
+    }
+
+    /// Starts a label's node, which control falls into from another.
+    fn pass_label(&mut self, from: structure::Node, label: LabelId) -> structure::Node {
+        let node = self.new_node();
+        (self.nodes[from].exit, self.targets[label as usize]) = (Exit::To(node), Target::Node(node));
+        node
+    }
+
+    fn new_node(&mut self) -> structure::Node {
+        self.nodes.push(Node::default());
+        self.nodes.len() - 1
+    }
+
+    fn successors(&self, node: &Node<'a>) -> Vec<structure::Node> {
+        let node_of =
+            |&label: &LabelId| if let Target::Node(node) = self.targets[label as usize] { Some(node) } else { None };
+        let ranges = node.statements.iter().map(|statement| &statement.jumps).chain([&node.exit_jumps]);
+        // Each is listed twice, as the rest of the function must not be emitted inside the statement that jumps.
+        let mut successors: Vec<_> =
+            ranges.flat_map(|range| self.jumps(range)).filter_map(node_of).flat_map(|node| [node; 2]).collect();
+        match node.exit {
+            Exit::Return => {}
+            Exit::To(next) => successors.push(next),
+            Exit::Branch(_, yes, no) => successors.extend([yes, no]),
+            Exit::Switch(switch) => successors
+                .extend(switch.cases.iter().map(|case| &case.label).chain([&switch.default]).filter_map(node_of)),
+        }
+        successors
+    }
+}
+
+impl Graph for Lowering<'_, '_, '_> {
+    fn parts(&mut self) -> (&mut Builder, &mut Structure) {
+        (&mut self.builder, &mut self.structure)
+    }
+
+    fn emit_jumps(&mut self, node: structure::Node) {
+        let Node { statements, exit, .. } = std::mem::take(&mut self.nodes[node]);
+        statements.into_iter().for_each(|statement| self.skippable_statement(statement));
+        match exit {
+            Exit::Return => {
+                let types = self.builder.func().result_types.clone();
+                let zeros: Vec<_> = types.into_iter().map(|ty| self.builder.constant(ty, 0)).collect();
+                self.builder.jump(Label::BODY, &zeros);
+            }
+            Exit::To(next) => structure::jump(self, next),
+            Exit::Branch(condition, yes, no) => {
+                self.locate(condition.span);
+                let condition = self.condition(condition);
+                structure::branch(self, condition, |this, holds| structure::jump(this, if holds { yes } else { no }));
+            }
+            Exit::Switch(switch) => {
+                self.locate(switch.value.span);
+                let value = self.scalar(switch.value);
+                self.dispatch(switch, value);
+            }
+        }
+    }
+}
