@@ -61,7 +61,7 @@ impl Translator<'_> {
             UnaryOp::Ceil => out.ceil(x),
             UnaryOp::Trunc => out.trunc(x),
             UnaryOp::Rint => out.nearest(x),
-            UnaryOp::SignExtend8 | UnaryOp::SignExtend16 => unreachable!("`{}` in legal form", op.name()),
+            _ => unreachable!("`{}` in legal form", op.name()),
         }
     }
 
@@ -92,7 +92,7 @@ impl Translator<'_> {
             BinaryOp::FSub => out.fsub(a, b),
             BinaryOp::FMul => out.fmul(a, b),
             BinaryOp::FDiv => out.fdiv(a, b),
-            BinaryOp::FMin | BinaryOp::FMax => unreachable!("`{}` in legal form", op.name()),
+            _ => unreachable!("`{}` in legal form", op.name()),
         }
     }
 

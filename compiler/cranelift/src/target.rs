@@ -17,7 +17,8 @@ impl Target for Portable {
     fn supports(&self, func: &Function, op: Op, ty: Type, args: &[Value]) -> bool {
         use BinaryOp::*;
         match op {
-            Op::Binary(FMin | FMax) | Op::Convert(ConvertOp::HalfToFloat | ConvertOp::FloatToHalf) => false,
+            Op::Binary(FMin | FMax | FScale) | Op::Unary(UnaryOp::Exponent | UnaryOp::Mantissa) => false,
+            Op::Convert(ConvertOp::HalfToFloat | ConvertOp::FloatToHalf) => false,
             Op::Unary(UnaryOp::SignExtend8 | UnaryOp::SignExtend16) | Op::Gather(..) | Op::Scatter(..) => false,
             Op::Convert(ConvertOp::FloatToUnsigned) => false,
             Op::Load(access) | Op::Store(access) => {

@@ -51,6 +51,21 @@ fn unary(op: UnaryOp, ty: Type, x: u64) -> u64 {
         UnaryOp::Ceil => rounded(f64::ceil),
         UnaryOp::Trunc => rounded(f64::trunc),
         UnaryOp::Rint => rounded(f64::round_ties_even),
+        UnaryOp::Exponent => rounded(exponent),
+        UnaryOp::Mantissa => rounded(mantissa),
+    }
+}
+
+fn exponent(x: f64) -> f64 {
+    if x == 0.0 || !x.is_finite() { x.abs().ln() } else { libm::ilogb(x).into() }
+}
+
+fn mantissa(x: f64) -> f64 {
+    match libm::frexp(x).0 {
+        0.0 | f64::INFINITY => 1.0,
+        ..0.0 => f64::NAN,
+        fraction @ ..0.75 => 2.0 * fraction,
+        fraction => fraction,
     }
 }
 
@@ -87,6 +102,7 @@ fn binary(op: BinaryOp, ty: Type, a: u64, b: u64) -> u64 {
         BinaryOp::FDiv => float_bits(ty, x / y),
         BinaryOp::FMin => pick(x < y),
         BinaryOp::FMax => pick(x > y),
+        BinaryOp::FScale => float_bits(ty, libm::scalbn(x, y as i32)),
     }
 }
 

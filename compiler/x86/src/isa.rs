@@ -43,6 +43,7 @@ impl Isa {
     fn has_unary(self, func: &Function, op: UnaryOp, ty: Type, x: Value) -> bool {
         match op {
             UnaryOp::Abs => ty.is_vector() && (self.is_avx512() || ty.scalar == Scalar::I32),
+            UnaryOp::Exponent | UnaryOp::Mantissa => self.is_avx512(),
             _ if !ty.is_vector() => true,
             UnaryOp::Clz => self.is_avx512(),
             UnaryOp::Ctz => false,
@@ -59,7 +60,7 @@ impl Isa {
             (SMulHigh | UMulHigh, is_vector) => is_vector == is_narrow,
             (SMin | SMax | UMin | UMax, is_vector) => is_vector && (is_narrow || self.is_avx512()),
             (RotateLeft, false) => func.constant(b).is_some(),
-            (RotateLeft, true) => self.is_avx512(),
+            (RotateLeft, true) | (FScale, _) => self.is_avx512(),
             (AShr, true) if !is_narrow && !self.is_avx512() => false,
             (Shl | LShr | AShr, true) => is_reduced_count(func, b),
             _ => true,

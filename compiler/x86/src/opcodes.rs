@@ -135,6 +135,11 @@ impl Opcode {
         }
     }
 
+    /// The form for a type, of an instruction whose scalar form has the next opcode.
+    pub fn packed_or_next(self, ty: Type) -> Opcode {
+        if ty.is_vector() { self.of(ty) } else { self.plus(1).scalar(ty) }
+    }
+
     /// The form that works on the lowest lane alone.
     pub fn scalar(self, ty: Type) -> Opcode {
         Opcode { broadcasts: false, ..self.of(ty).memory(Memory::Bytes(ty.lane_bytes())) }
@@ -310,6 +315,10 @@ pub(crate) const VUCOMISS: Opcode = vector(0x0F2E).memory(Memory::Bytes(4));
 pub(crate) const VUCOMISD: Opcode = vector(0x660F2E).memory(Memory::Bytes(8)).wide();
 /// Add 1 for doubles and 2 for a scalar.
 pub(crate) const VROUNDPS: Opcode = packed(0x660F3A08);
+/// Add 1 to these three for a scalar.
+pub(crate) const VSCALEFPS: Opcode = packed(0x660F382C);
+pub(crate) const VGETEXPPS: Opcode = packed(0x660F3842);
+pub(crate) const VGETMANTPS: Opcode = packed(0x660F3A26);
 /// Add 1 for a scalar, 2 to negate the addend and 4 to negate the product.
 pub(crate) const VFMADD231PS: Opcode = packed(0x660F38B8).vex_w();
 

@@ -252,6 +252,13 @@ impl Generator {
                 args[2] = self.shuffle_indices(operands[2], operands[0].lanes.into())
             }
             Op::Gather(..) | Op::Scatter(..) => args[0] = self.small_index(operands[0]),
+            Op::Binary(BinaryOp::FScale) => {
+                // These are operands for which it is specified, and reach overflow and the denormals.
+                let limit = if ty.scalar == Scalar::F32 { 160 } else { 1100 };
+                let powers = (0..ty.lanes).map(|_| eval::float_bits(*ty, self.rng.i32(-limit..limit).into()));
+                args[1] = self.builder.constant_lanes(*ty, &powers.collect::<Vec<_>>());
+                args[0] = self.builder.unary(UnaryOp::Mantissa, args[0]);
+            }
             _ => {}
         }
         if matches!(op, Op::Convert(ConvertOp::Bitcast | ConvertOp::FloatToHalf) | Op::Store(_) | Op::Scatter(..)) {

@@ -38,6 +38,8 @@ impl Expander<'_> {
                 self.unary(UnaryOp::Popcount, trailing)
             }
             UnaryOp::Popcount => self.popcount(x),
+            UnaryOp::Exponent => self.exponent(x),
+            UnaryOp::Mantissa => self.mantissa(x),
             _ => return None,
         })
     }
@@ -68,6 +70,7 @@ impl Expander<'_> {
             UMax => least(CompareOp::ULt, b, a),
             FMin => least(CompareOp::FLt, a, b),
             FMax => least(CompareOp::FLt, b, a),
+            FScale => Some(self.scale(a, b)),
             SMulHigh | UMulHigh => Some(self.multiply_high(op, a, b)),
             SDiv | UDiv | SRem | URem => self.divide(op, a, b),
             Shl | LShr | AShr => self.shift(op, a, b),

@@ -2,6 +2,7 @@
 //! recipe is done lane by lane. The parts of a recipe that do not change in a loop are placed before it.
 
 mod convert;
+mod exponents;
 mod integer;
 mod lanes;
 mod memory;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::{Allocator, Edge, Holders, Move, NEVER, Place, REGISTERS, Set, Step, bit, members};
+use super::{Allocator, Edge, Holders, Move, NEVER, Place, Set, Step, bit, members};
 use crate::machine::{Class, Condition, Freedom, Node, Reg};
 
 /// A jump whose label is yet to come.
@@ -224,8 +224,8 @@ impl<'a> Allocator<'a> {
             params.first().is_some_and(|&first| self.liveness.definition(first) == self.liveness.definition(value))
         };
         let (mut needs, mut busy) = (Vec::new(), 0);
-        for index in 0..REGISTERS {
-            let (value, reg) = (wanted[index], Reg(index as u32));
+        for (index, &value) in wanted.iter().enumerate() {
+            let reg = Reg(index as u32);
             if value.is_some() {
                 busy |= bit(reg);
                 if value != arrival.holders[index] && !is_param(value) {

@@ -8,6 +8,8 @@ use crate::opcodes::*;
 
 /// The bit of a rounding control that keeps it from raising "inexact".
 const QUIETLY: i32 = 8;
+/// The control of `vgetmant` that gives 0.75 to 1.5, and NaN below zero.
+const AROUND_ONE_OR_NAN: i32 = 0b1111;
 
 impl Selector<'_> {
     pub(super) fn float_unary(&mut self, op: UnaryOp, ty: Type, x: Value) -> Reg {
@@ -21,6 +23,8 @@ impl Selector<'_> {
             UnaryOp::FNeg => return self.with_bits(VPXORD, ty, x, sign),
             UnaryOp::FAbs => return self.with_bits(VPANDD, ty, x, sign - 1),
             UnaryOp::Sqrt => Inst::new(VSQRTPS.float(ty), width(ty)),
+            UnaryOp::Exponent => Inst::new(VGETEXPPS.packed_or_next(ty), width(ty)),
+            UnaryOp::Mantissa => Inst::new(VGETMANTPS.packed_or_next(ty), width(ty)).immediate(AROUND_ONE_OR_NAN),
             UnaryOp::Rint => round(0),
             UnaryOp::Floor => round(1),
             UnaryOp::Ceil => round(2),
@@ -50,7 +54,8 @@ impl Selector<'_> {
             BinaryOp::FMul => VMULPS,
             BinaryOp::FDiv => VDIVPS,
             BinaryOp::FMin => VMINPS,
-            _ => VMAXPS,
+            BinaryOp::FMax => VMAXPS,
+            _ => return self.define_from_pair(ty, Inst::new(VSCALEFPS.packed_or_next(ty), width(ty)), a, b),
         };
         let (freedom, (a, b)) =
             if op.is_commutative() { (Freedom::Commutes, self.commuted(a, b)) } else { (Freedom::None, (a, b)) };
@@ -65,8 +70,7 @@ impl Selector<'_> {
                 _ => (arg, 0),
             }
         });
-        let opcode = VFMADD231PS.plus(4 * (a_sign ^ b_sign) + 2 * c_sign);
-        let opcode = if ty.is_vector() { opcode.of(ty) } else { opcode.plus(1).scalar(ty) };
+        let opcode = VFMADD231PS.plus(4 * (a_sign ^ b_sign) + 2 * c_sign).packed_or_next(ty);
         let mut inst = Inst::new(opcode, width(ty)).freedom(Freedom::Fma);
         let (a, b) = self.commuted(a, b);
         let (tied, last) = if self.is_memory(c) && !self.is_memory(b) {
