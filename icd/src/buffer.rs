@@ -33,7 +33,7 @@ fn create_buffer_with_properties(
     host: HostPointer,
 ) -> ApiResult<Arc<Memory>> {
     let context = context.share()?;
-    let properties = properties.pairs(&[], CL_INVALID_PROPERTY)?.0;
+    let properties = properties.pairs(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT], CL_INVALID_PROPERTY)?.0;
     check_flags(flags)?;
     require(fits_an_allocation(size), CL_INVALID_BUFFER_SIZE, "the size is 0, or more than the device allocates")?;
     check_host_pointer(flags, host)?;

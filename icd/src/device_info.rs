@@ -1,5 +1,7 @@
 //! The device's queries.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
 use jetcl_jit::{MAX_GROUP_SIZE, SUB_GROUP_SIZE};
 use jetcl_runtime::allocation::ALIGNMENT;
 use jetcl_runtime::device::{Device, LOCAL_MEMORY_BYTES};
@@ -11,6 +13,7 @@ use opencl_sys::*;
 use crate::device::affinity_domains;
 use crate::error::{ApiError, ApiResult};
 use crate::ffi::{Answered, Id, InfoOut, Object, entry_point, id_of};
+use crate::mutable_dispatch::UPDATABLE_FIELDS;
 use crate::platform::{self, packed, put_names, put_names_with_versions};
 use crate::queue::HOST_QUEUE_FLAGS;
 
@@ -52,7 +55,7 @@ fn get_device_info(device: Id<Device>, name: cl_device_info, mut out: InfoOut) -
     Err(ApiError::unknown_query(name))
 }
 
-fn identity(_device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiResult<Answered>, InfoOut> {
+fn identity(device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiResult<Answered>, InfoOut> {
     Ok(match name {
         CL_DEVICE_TYPE => out.put::<cl_device_type>(CL_DEVICE_TYPE_CPU),
         CL_DEVICE_NAME => out.put_text(format!("{} on {}", platform::NAME, machine::PROCESSOR.name)),
@@ -74,11 +77,22 @@ fn identity(_device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiR
         CL_DEVICE_EXTENSIONS_WITH_VERSION => put_names_with_versions(out, EXTENSIONS),
         CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => put_names(out, &[]),
         CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => put_names_with_versions(out, &[]),
+        CL_DEVICE_UUID => out.put(uuid((&machine::PROCESSOR.name, &device.cpus))),
+        CL_DRIVER_UUID => out.put(uuid(platform::version_text())),
+        // A locally unique id is a notion of Windows.
+        CL_DEVICE_LUID_VALID => out.put_bool(false),
+        CL_DEVICE_LUID => out.put([0u8; CL_LUID_SIZE as usize]),
+        CL_DEVICE_NODE_MASK => out.put::<cl_uint>(0),
         // No result has been submitted to Khronos.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => out.put_text("v0000-01-01-00"),
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => out.put_bool(true),
         _ => return Err(out),
     })
+}
+
+/// The same for the same subject, in every process.
+fn uuid(subject: impl Hash) -> [u64; 2] {
+    [0, 1].map(|half| BuildHasherDefault::<DefaultHasher>::new().hash_one((half, &subject)))
 }
 
 fn execution(device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiResult<Answered>, InfoOut> {
@@ -98,8 +112,15 @@ fn execution(device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiR
         CL_DEVICE_MAX_PARAMETER_SIZE => out.put::<usize>(ARGUMENT_BYTES),
         CL_DEVICE_PRINTF_BUFFER_SIZE => out.put::<usize>(PRINTF_BYTES),
         CL_DEVICE_EXECUTION_CAPABILITIES => out.put::<cl_bitfield>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
-        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => out.put::<cl_bitfield>(HOST_QUEUE_FLAGS),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            out.put::<cl_bitfield>(HOST_QUEUE_FLAGS)
+        }
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => out.put::<usize>(1),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => out.put::<cl_bitfield>(
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR,
+        ),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => out.put::<cl_bitfield>(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => out.put::<cl_bitfield>(UPDATABLE_FIELDS),
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => out.put::<cl_bitfield>(
             CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
                 | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
@@ -135,6 +156,13 @@ fn memory(device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiResu
                 | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
                 | CL_DEVICE_SVM_ATOMICS,
         ),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => out
+            .put::<cl_bitfield>(
+                CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
+            ),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => out.put(ATOMIC_CAPABILITIES),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => out.put(ATOMIC_CAPABILITIES | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
         // 0 stands for each type's own alignment.
@@ -205,11 +233,10 @@ fn partitioning(device: &Device, name: cl_device_info, out: InfoOut) -> Result<A
 /// Pipes and queues on the device.
 fn on_device(_device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiResult<Answered>, InfoOut> {
     Ok(match name {
-        CL_DEVICE_PIPE_SUPPORT => out.put_bool(false),
-        CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        CL_DEVICE_PIPE_SUPPORT => out.put_bool(true),
+        CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => out.put::<cl_uint>(ARGUMENTS_OF_A_KIND),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => out.put::<cl_uint>(crate::pipe::MAX_PACKET_BYTES),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => out.put::<cl_uint>(0),

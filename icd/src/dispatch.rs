@@ -98,5 +98,17 @@ entry_points! {
         platform: clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR clIcdSetPlatformDispatchDataKHR;
         queue: clCreateCommandQueueWithPropertiesKHR = clCreateCommandQueueWithProperties;
         launch: clGetKernelSuggestedLocalWorkSizeKHR = clGetKernelSuggestedLocalWorkSize;
+        kernel: clSetKernelArgDevicePointerEXT = clSetKernelArgSVMPointer
+            clSetKernelArgMemPointerINTEL = clSetKernelArgSVMPointer;
+        svm: clMemFreeINTEL = clSVMFree;
+        usm: clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemBlockingFreeINTEL
+            clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMemcpyINTEL
+            clEnqueueMigrateMemINTEL clEnqueueMemAdviseINTEL;
+        command_buffer: clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
+            clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR
+            clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
+            clCommandCopyBufferToImageKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandFillBufferKHR
+            clCommandFillImageKHR clCommandSVMMemcpyKHR clCommandSVMMemFillKHR;
+        mutable_dispatch: clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR;
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jetcl_ir::{AccessQualifier, ArgKind, ImageKind, KernelArg};
 use jetcl_runtime::kernel::{Argument, Kernel};
-use jetcl_runtime::memory::Memory;
+use jetcl_runtime::memory::{Kind, Memory};
 use jetcl_runtime::program::Program;
 use jetcl_runtime::sampler::Sampler;
 use opencl_sys::*;
@@ -88,7 +88,7 @@ fn check_memory_argument(kernel: &Kernel, declared: &KernelArg, memory: &Memory)
     require(is_near, CL_INVALID_MEM_OBJECT, "the memory object belongs to another context")?;
     let suits = match declared.kind {
         ArgKind::Image(kind) => memory.image().is_some_and(|image| image.shape.image_type == image_type(kind)),
-        ArgKind::Pipe => false,
+        ArgKind::Pipe => matches!(memory.kind, Kind::Pipe(_)),
         _ => memory.is_buffer(),
     };
     require(suits, CL_INVALID_MEM_OBJECT, "the memory object is not of the argument's type")?;
@@ -131,8 +131,13 @@ fn set_kernel_exec_info(kernel: Id<Kernel>, name: cl_kernel_exec_info, value: Si
 /// Kernels can reach all of the host's memory, so these settings only say that one means to.
 pub(crate) fn set_exec_info(kernel: &Kernel, name: cl_kernel_exec_info, value: &SizeThenBytes) -> ApiResult<()> {
     let is_sized = match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => value.size.is_multiple_of(size_of::<usize>()),
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => value.size == size_of::<cl_bool>(),
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+            value.size.is_multiple_of(size_of::<usize>())
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+            value.size == size_of::<cl_bool>()
+        }
         _ => return Err(ApiError::new(CL_INVALID_VALUE, "that is not a kernel's setting")),
     };
     require(is_sized && (value.size == 0 || !value.is_null()), CL_INVALID_VALUE, "the value is NULL or missized")?;

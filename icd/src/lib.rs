@@ -8,6 +8,7 @@
 
 mod buffer;
 mod buffer_commands;
+mod command_buffer;
 mod context;
 mod device;
 mod device_info;
@@ -21,6 +22,7 @@ mod kernel;
 mod kernel_info;
 mod launch;
 mod memory;
+mod mutable_dispatch;
 mod pipe;
 mod platform;
 mod program;
@@ -29,3 +31,4 @@ mod region;
 mod sampler;
 mod svm;
 mod unsupported;
+mod usm;

@@ -11,7 +11,7 @@ use opencl_sys::*;
 
 use crate::context::require_same_context;
 use crate::error::{ApiError, ApiResult, OrRefuse, require};
-use crate::ffi::{Answered, HostPointer, Id, InfoOut, List, Object, UserData, entry_point, id_of};
+use crate::ffi::{Answered, HostPointer, Id, InfoOut, List, Object, UserData, entry_point, id_of, property};
 use crate::queue::Schedule;
 
 pub(crate) const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
@@ -155,6 +155,7 @@ fn get_memory_info(memory: Id<Memory>, name: cl_mem_info, out: InfoOut) -> ApiRe
         CL_MEM_TYPE => out.put::<cl_mem_object_type>(match &memory.kind {
             Kind::Buffer => CL_MEM_OBJECT_BUFFER,
             Kind::Image(image) => image.shape.image_type,
+            Kind::Pipe(_) => CL_MEM_OBJECT_PIPE,
         }),
         CL_MEM_FLAGS => out.put::<cl_mem_flags>(memory.flags),
         CL_MEM_SIZE => out.put::<usize>(memory.size),
@@ -166,6 +167,12 @@ fn get_memory_info(memory: Id<Memory>, name: cl_mem_info, out: InfoOut) -> ApiRe
         CL_MEM_OFFSET => out.put::<usize>(memory.parent().map_or(0, |parent| memory.address() - parent.address())),
         CL_MEM_USES_SVM_POINTER => {
             out.put_bool(uses_host && memory.context.shared_memory.find(memory.address()).is_some())
+        }
+        CL_MEM_DEVICE_ADDRESS_EXT => {
+            let properties = &memory.parent().unwrap_or(&memory).properties;
+            let has_address = property(properties, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT).is_some_and(|value| value != 0);
+            require(has_address, CL_INVALID_OPERATION, "the buffer was not created with a device address")?;
+            out.put_all(&vec![memory.address() as cl_ulong; memory.context.devices.len()])
         }
         CL_MEM_PROPERTIES => out.put_all::<cl_mem_properties>(&memory.properties),
         _ => Err(ApiError::unknown_query(name)),

@@ -52,9 +52,9 @@ fn svm_alloc(context: Id<Context>, flags: cl_svm_mem_flags, size: usize, align: 
     Ok(context.shared_memory.allocate(size, align as usize, None)?)
 }
 
-/// The C function returns nothing, so its caller ignores the code.
+/// `clSVMFree` returns nothing, so only a caller of `clMemFreeINTEL` sees the code.
 #[entry_point(clSVMFree)]
-fn svm_free(context: Id<Context>, address: usize) -> ApiResult<()> {
+pub(crate) fn svm_free(context: Id<Context>, address: usize) -> ApiResult<()> {
     let is_known = context.get()?.shared_memory.free(address).is_some();
     require(is_known || address == 0, CL_INVALID_VALUE, "no allocation of the context starts there")
 }

@@ -24,8 +24,11 @@ pub const LANGUAGE_VERSIONS: &[Version] = &[Version(1, 0, 0), Version(1, 1, 0), 
 pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_3d_image_writes"),
     extension("cl_khr_byte_addressable_store"),
+    Named { name: "cl_khr_command_buffer", version: Version(0, 9, 8) },
+    Named { name: "cl_khr_command_buffer_mutable_dispatch", version: Version(0, 9, 5) },
     extension("cl_khr_create_command_queue"),
     extension("cl_khr_depth_images"),
+    extension("cl_khr_device_uuid"),
     extension("cl_khr_extended_bit_ops"),
     extension("cl_khr_fp16"),
     extension("cl_khr_fp64"),
@@ -51,7 +54,9 @@ pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_subgroup_shuffle"),
     extension("cl_khr_subgroup_shuffle_relative"),
     extension("cl_khr_suggested_local_work_size"),
+    Named { name: "cl_ext_buffer_device_address", version: Version(1, 0, 2) },
     extension("cl_ext_float_atomics"),
+    Named { name: "cl_intel_unified_shared_memory", version: Version(1, 1, 0) },
 ];
 
 /// The optional features of OpenCL C. Each is also a macro from OpenCL C 2.0 on.
@@ -84,6 +89,7 @@ pub const FEATURES: &[Named] = &[
     feature("__opencl_c_kernel_clock_scope_device"),
     feature("__opencl_c_kernel_clock_scope_sub_group"),
     feature("__opencl_c_kernel_clock_scope_work_group"),
+    feature("__opencl_c_pipes"),
     feature("__opencl_c_program_scope_global_variables"),
     feature("__opencl_c_read_write_images"),
     feature("__opencl_c_subgroups"),

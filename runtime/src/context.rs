@@ -1,11 +1,13 @@
 //! Contexts.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use jetcl_jit::Backend;
+use parking_lot::Mutex;
 
 use crate::device::Device;
 use crate::handle::{Destructors, Handle};
+use crate::queue::Queue;
 use crate::settings::{SETTINGS, warn};
 use crate::shared::SharedMemory;
 
@@ -21,6 +23,7 @@ pub struct Context {
     /// The back end for every launch, if the application or the user has named one.
     pub backend: Option<Backend>,
     listener: Option<Listener>,
+    queues: Mutex<Vec<Weak<Queue>>>,
 }
 
 impl Context {
@@ -30,14 +33,26 @@ impl Context {
         backend: Option<Backend>,
         listener: Option<Listener>,
     ) -> Arc<Context> {
-        let (destructors, handle, shared_memory) = Default::default();
+        let (destructors, handle, shared_memory, queues) = Default::default();
         let backend = backend.or(SETTINGS.backend);
-        Arc::new(Context { destructors, handle, devices, properties, shared_memory, backend, listener })
+        Arc::new(Context { destructors, handle, devices, properties, shared_memory, backend, listener, queues })
     }
 
     /// Whether a device is one of the context's, or a part of one.
     pub fn has_device(&self, device: &Device) -> bool {
         self.devices.iter().any(|own| device.is_within(own))
+    }
+
+    /// Waits for every command enqueued so far, in any queue.
+    pub fn finish(&self) {
+        let queues = self.queues.lock().clone();
+        queues.iter().filter_map(Weak::upgrade).for_each(|queue| queue.finish());
+    }
+
+    pub(crate) fn add_queue(&self, queue: &Arc<Queue>) {
+        let mut queues = self.queues.lock();
+        queues.retain(|queue| queue.strong_count() > 0);
+        queues.push(Arc::downgrade(queue));
     }
 
     /// Tells the user and the application that a command failed. No lock may be held.

@@ -16,7 +16,7 @@ use crate::handle::Handle;
 use crate::job::Job;
 use crate::queue::Queue;
 use crate::system::now;
-use crate::work::{Failure, Work, is_short, run_alone};
+use crate::work::{Failure, Work, run_alone};
 
 pub type Callback = Box<dyn FnOnce(&Arc<Event>, i32) + Send>;
 
@@ -207,7 +207,7 @@ impl Event {
         }
         self.advance(cl::CL_SUBMITTED);
         let may_run_here = work.units() == 0 || on_worker() && self.queue().is_some_and(|q| q.device.takes_help());
-        if may_run_here && is_short(&*work) {
+        if may_run_here && work.is_short() {
             self.note_running();
             return Some(status_of(run_alone(&*work), self.context()));
         }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use crate::event::Event;
 use crate::system::now;
-use crate::work::{Failure, Work, catching_panics};
+use crate::work::{Failure, Work, catching_panics, run_short_stages};
 
 /// Less than this does not repay a thread's joining.
 const LEAST_SHARE: Duration = Duration::from_micros(4);
@@ -83,7 +83,10 @@ impl Job {
     /// Completes the command or starts its next stage.
     pub(crate) fn finish(self) {
         let busy = Duration::from_nanos(self.busy_nanoseconds.into_inner());
-        let outcome = self.failure.into_inner().map_or_else(|| catching_panics(|| self.work.finish(busy)), Err);
+        let outcome = self
+            .failure
+            .into_inner()
+            .map_or_else(|| catching_panics(|| run_short_stages(self.work.finish(busy)?)), Err);
         // The command's objects are let go before anyone can see that it is complete.
         drop(self.work);
         match outcome {

@@ -4,6 +4,7 @@
 
 pub mod allocation;
 pub mod binary;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod event;
@@ -15,6 +16,7 @@ mod job;
 pub mod kernel;
 pub mod launch;
 pub mod memory;
+pub mod pipe;
 mod printf;
 pub mod program;
 pub mod queue;

@@ -10,6 +10,7 @@ use crate::allocation::{ALIGNMENT, Allocation};
 use crate::context::Context;
 use crate::handle::{Destructors, Handle};
 use crate::image::{Image, Shape};
+use crate::pipe::Pipe;
 
 pub struct Memory {
     /// First, so that they run while the handle and the storage are still there.
@@ -29,6 +30,7 @@ pub struct Memory {
 pub enum Kind {
     Buffer,
     Image(Image),
+    Pipe(Pipe),
 }
 
 pub enum Storage {
@@ -54,7 +56,7 @@ impl Storage {
         Allocation::new(bytes, ALIGNMENT).map(Storage::Owned)
     }
 
-    fn address(&self) -> usize {
+    pub(crate) fn address(&self) -> usize {
         match self {
             Storage::Owned(allocation) => allocation.address(),
             Storage::Host(address) => *address,
@@ -71,6 +73,10 @@ impl Memory {
     pub fn new_image(creation: Creation, storage: Storage, shape: Shape) -> Arc<Memory> {
         let size = shape.bytes();
         Memory::new(creation, Kind::Image(Image::new(shape, storage.address())), storage, size)
+    }
+
+    pub fn new_pipe(creation: Creation, pipe: Pipe) -> Result<Arc<Memory>, Error> {
+        Ok(Memory::new(creation, Kind::Pipe(pipe), pipe.allocate()?, pipe.bytes()))
     }
 
     fn new(

@@ -14,7 +14,7 @@ use crate::device::Device;
 use crate::event::{Edge, Event, status_of};
 use crate::handle::Handle;
 use crate::system::now;
-use crate::work::{Work, is_short, run_alone};
+use crate::work::{Work, run_alone};
 
 pub struct Queue {
     pub handle: Handle,
@@ -46,7 +46,9 @@ pub struct Request<'a> {
 impl Queue {
     pub fn new(context: Arc<Context>, device: Arc<Device>, flags: u64, properties: Vec<u64>) -> Arc<Queue> {
         let (handle, pending) = Default::default();
-        Arc::new(Queue { handle, context, device, properties, flags: flags.into(), pending })
+        let queue = Arc::new(Queue { handle, context, device, properties, flags: flags.into(), pending });
+        queue.context.add_queue(&queue);
+        queue
     }
 
     pub fn flags(&self) -> u64 {
@@ -65,7 +67,7 @@ impl Queue {
         let is_sync = matches!(request.command_type, cl::CL_COMMAND_MARKER | cl::CL_COMMAND_BARRIER);
         let follows_all = is_sync && request.wait_for.is_empty();
         let can_run_now = self.device.takes_help()
-            && is_short(&work)
+            && work.is_short()
             && request.wait_for.iter().all(|event| event.status() == cl::CL_COMPLETE);
 
         let mut pending = self.pending.lock();

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::memory::Memory;
 use crate::queue::{Queue, Request};
 use crate::system::arch::copy_past_cache;
-use crate::work::{Failure, Work, is_short, run_alone};
+use crate::work::{Failure, Work, run_alone};
 
 /// Long rows are cut into units of this size, which is a multiple of every pattern's.
 const PIECE_BYTES: usize = 64 << 10;
@@ -92,7 +92,7 @@ impl Transfer {
 
     /// Runs outside any queue, with the device's threads if it is large.
     pub fn run_now(self, context: &Arc<Context>) -> Result<(), Error> {
-        if is_short(&self) {
+        if self.is_short() {
             return run_alone(&self).map_err(|_| Error::CommandFailed);
         }
         let command_type = opencl_sys::CL_COMMAND_WRITE_BUFFER;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -34,30 +33,17 @@ pub trait Work: Send + Sync + 'static {
         None
     }
 
+    /// Whether it is best done on the spot, along with whatever `finish` gives.
+    fn is_short(&self) -> bool {
+        is_short_stage(self)
+    }
+
     /// Runs the units that `next` gives, until it has no more.
     fn run(&self, next: &mut dyn FnMut() -> Option<Range<u64>>) -> Result<(), Failure>;
 
     /// Called once after the last unit, with the threads' total time. May give more work for the same command.
     fn finish(&self, _busy: Duration) -> Result<Option<Box<dyn Work>>, Failure> {
         Ok(None)
-    }
-}
-
-impl Work for Arc<dyn Work> {
-    fn units(&self) -> u64 {
-        (**self).units()
-    }
-
-    fn expected_time(&self) -> Option<Duration> {
-        (**self).expected_time()
-    }
-
-    fn run(&self, next: &mut dyn FnMut() -> Option<Range<u64>>) -> Result<(), Failure> {
-        (**self).run(next)
-    }
-
-    fn finish(&self, busy: Duration) -> Result<Option<Box<dyn Work>>, Failure> {
-        (**self).finish(busy)
     }
 }
 
@@ -96,8 +82,15 @@ impl<F: FnOnce() + Send + 'static> Work for Call<F> {
     }
 }
 
-/// Whether work is best done on the spot. Short work is also done whole: its `finish` gives nothing that is long.
-pub(crate) fn is_short(work: &(impl Work + ?Sized)) -> bool {
+/// Does the stages of some work on this thread for as long as they are short. Gives the first that is not.
+pub(crate) fn run_short_stages(mut rest: Option<Box<dyn Work>>) -> Result<Option<Box<dyn Work>>, Failure> {
+    while let Some(stage) = rest.take_if(|stage| is_short_stage(&**stage)) {
+        rest = run_stage(&*stage)?;
+    }
+    Ok(rest)
+}
+
+fn is_short_stage(work: &(impl Work + ?Sized)) -> bool {
     work.expected_time().is_some_and(|time| time <= LONGEST_SHORT)
 }
 

@@ -5,7 +5,9 @@ use proc_macro::{Delimiter, TokenStream, TokenTree};
 const POINTER: &str = "*mut std::ffi::c_void";
 
 /// Types that stand for several C parameters in a row. Each has a `from_c` that takes them.
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 8] = [
+    ("Recorder", &[POINTER; 3]),
+    ("SyncPoints", &["u32", POINTER, POINTER, POINTER]),
     ("List", &["u32", POINTER]),
     ("OutList", &["u32", POINTER, POINTER]),
     ("InfoOut", &["usize", POINTER, POINTER]),

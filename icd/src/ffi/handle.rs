@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jetcl_runtime::handle::Handle;
-use jetcl_runtime::{context, device, event, kernel, memory, program, queue, sampler};
+use jetcl_runtime::{command_buffer, context, device, event, kernel, memory, program, queue, sampler};
 use opencl_sys::*;
 
 use crate::dispatch;
@@ -57,6 +57,8 @@ objects! {
     program::Program: CL_INVALID_PROGRAM, "program";
     kernel::Kernel: CL_INVALID_KERNEL, "kernel";
     event::Event: CL_INVALID_EVENT, "event";
+    command_buffer::CommandBuffer: CL_INVALID_COMMAND_BUFFER_KHR, "command buffer";
+    command_buffer::RecordedLaunch: CL_INVALID_MUTABLE_COMMAND_KHR, "mutable command";
 }
 
 /// A handle as C has it: null, or the address of some driver's object, not yet known to be a `T`.
@@ -78,6 +80,13 @@ impl<T: Object> Id<T> {
     pub(crate) fn give(object: Arc<T>) -> Id<T> {
         object.handle().app_refs.fetch_add(1, Relaxed);
         id_of(&ManuallyDrop::new(object))
+    }
+
+    /// # Safety
+    ///
+    /// The application passed it as a handle.
+    pub(crate) unsafe fn from_c(handle: *mut std::ffi::c_void) -> Id<T> {
+        Id(handle as usize, PhantomData)
     }
 
     pub(crate) fn address(self) -> usize {

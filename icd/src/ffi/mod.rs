@@ -9,5 +9,5 @@ pub(crate) use handle::{Id, Object, id_of, initialize};
 pub(crate) use info::{Answered, InfoOut};
 pub(crate) use jetcl_icd_macros::entry_point;
 pub(crate) use pointers::{
-    Array, BytesThenSize, HostPointer, List, Out, OutList, Properties, SizeThenBytes, Text, UserData,
+    Array, BytesThenSize, HostPointer, List, Out, OutList, Properties, SizeThenBytes, Text, UserData, property,
 };

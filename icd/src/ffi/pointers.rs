@@ -226,6 +226,13 @@ pub(crate) struct PropertyList<T>(pub(crate) Vec<T>);
 impl<T: Copy + Default + PartialEq> Properties<T> {
     pub(crate) const NULL: Properties<T> = Properties(std::ptr::null());
 
+    /// # Safety
+    ///
+    /// The application passed it as a property list.
+    pub(crate) unsafe fn from_c(list: *mut c_void) -> Properties<T> {
+        Properties(list.cast())
+    }
+
     /// Reads pairs of a name and a value, refusing with `code` a name that is unknown or comes twice.
     pub(crate) fn pairs(&self, known: &[T], code: cl_int) -> ApiResult<PropertyList<T>> {
         let mut list = PropertyList(Vec::new());
@@ -259,8 +266,13 @@ impl<T: Copy + Default + PartialEq> Properties<T> {
 
 impl<T: Copy + PartialEq> PropertyList<T> {
     pub(crate) fn get(&self, name: T) -> Option<T> {
-        self.0.chunks_exact(2).find(|pair| pair[0] == name).map(|pair| pair[1])
+        property(&self.0, name)
     }
+}
+
+/// The value of a property in a list that has been read.
+pub(crate) fn property<T: Copy + PartialEq>(list: &[T], name: T) -> Option<T> {
+    list.chunks_exact(2).find(|pair| pair[0] == name).map(|pair| pair[1])
 }
 
 /// The application's memory. It must keep the part that the same call names valid until the command is complete.
