@@ -7,7 +7,7 @@ use jetcl_runtime::allocation::ALIGNMENT;
 use jetcl_runtime::device::{Device, LOCAL_MEMORY_BYTES};
 use jetcl_runtime::image;
 use jetcl_runtime::system::machine;
-use jetcl_stdlib::{EXTENSIONS, FEATURES, LANGUAGE_VERSIONS, Named};
+use jetcl_stdlib::{DEVICE_VERSION, EXTENSIONS, FEATURES, LANGUAGE_VERSIONS, Named};
 use opencl_sys::*;
 
 use crate::device::affinity_domains;
@@ -66,7 +66,7 @@ fn identity(device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiRe
         CL_DEVICE_PROFILE => out.put_text("FULL_PROFILE"),
         CL_DRIVER_VERSION => out.put_text(platform::RELEASE),
         CL_DEVICE_VERSION => out.put_text(platform::version_text()),
-        CL_DEVICE_NUMERIC_VERSION => out.put::<cl_version>(packed(platform::OPENCL_VERSION)),
+        CL_DEVICE_NUMERIC_VERSION => out.put::<cl_version>(packed(DEVICE_VERSION)),
         CL_DEVICE_OPENCL_C_VERSION => out.put_text(format!("OpenCL C 1.2 {}", platform::NAME)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let versions = LANGUAGE_VERSIONS.iter().map(|&version| Named { name: "OpenCL C", version });

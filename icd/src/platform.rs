@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use jetcl_runtime::device::Device;
 use jetcl_runtime::handle::Handle;
-use jetcl_stdlib::{EXTENSIONS, Named, Version};
+use jetcl_stdlib::{DEVICE_VERSION, EXTENSIONS, Named, Version};
 use opencl_sys::*;
 
 use crate::dispatch;
@@ -14,7 +14,6 @@ use crate::ffi::{Answered, Id, InfoOut, OutList, Text, entry_point, id_of, initi
 
 pub(crate) const NAME: &str = "JetCL";
 pub(crate) const RELEASE: &str = env!("CARGO_PKG_VERSION");
-pub(crate) const OPENCL_VERSION: Version = Version(3, 0, 0);
 
 pub(crate) struct Platform {
     pub(crate) handle: Handle,
@@ -32,7 +31,7 @@ pub(crate) fn check_platform(platform: Id<Platform>) -> ApiResult<()> {
 }
 
 pub(crate) fn version_text() -> String {
-    format!("OpenCL {}.{} {NAME} {RELEASE}", OPENCL_VERSION.0, OPENCL_VERSION.1)
+    format!("OpenCL {}.{} {NAME} {RELEASE}", DEVICE_VERSION.0, DEVICE_VERSION.1)
 }
 
 pub(crate) fn packed(Version(major, minor, patch): Version) -> cl_version {
@@ -69,7 +68,7 @@ fn get_platform_info(platform: Id<Platform>, name: cl_platform_info, out: InfoOu
     match name {
         CL_PLATFORM_PROFILE => out.put_text("FULL_PROFILE"),
         CL_PLATFORM_VERSION => out.put_text(version_text()),
-        CL_PLATFORM_NUMERIC_VERSION => out.put::<cl_version>(packed(OPENCL_VERSION)),
+        CL_PLATFORM_NUMERIC_VERSION => out.put::<cl_version>(packed(DEVICE_VERSION)),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => out.put_text(NAME),
         CL_PLATFORM_EXTENSIONS => put_names(out, EXTENSIONS),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => put_names_with_versions(out, EXTENSIONS),

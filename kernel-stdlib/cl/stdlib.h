@@ -183,6 +183,8 @@ typedef uint cl_mem_fence_flags;
 #define CLK_GLOBAL_MEM_FENCE 2
 #define CLK_IMAGE_MEM_FENCE 4
 
+#define CLK_NULL_RESERVE_ID __builtin_astype(-1L, reserve_id_t)
+
 typedef enum {
     memory_order_relaxed = 0,
     memory_order_acquire = 2,

@@ -60,6 +60,8 @@ struct Compilation {
     units: Vec<Unit>,
     modules: Vec<Module>,
     log: String,
+    /// Whether a unit is the only one, so that what its kernels do not use can be left out.
+    is_alone: bool,
 }
 
 /// A step failed, and said why in the log.
@@ -83,6 +85,7 @@ impl Program {
     /// Makes an executable from the program's source or binary.
     pub fn build(&self, options: &str) -> Result<(), Error> {
         self.produce(options, Options::parse(options).map(|_| BinaryKind::Executable), |compilation| {
+            compilation.is_alone = !matches!(&self.origin, Origin::Binary(binary) if binary.units.len() > 1);
             self.add_origin(compilation, options, &[])
         })
     }
@@ -152,7 +155,7 @@ impl Compilation {
 
     fn add_source(&mut self, source: &[u8], options: &str, headers: &[Header<'_>]) -> Result<(), Logged> {
         let parsed = Options::parse(options).map_err(|error| self.fail(error))?;
-        let outcome = jetcl_frontend::compile(source, &parsed, headers);
+        let outcome = jetcl_frontend::compile(source, &Options { whole_program: self.is_alone, ..parsed }, headers);
         self.log += &outcome.log;
         let unit = outcome.unit.ok_or(Logged)?;
         self.modules.push(unit.module);
