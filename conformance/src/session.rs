@@ -24,7 +24,7 @@ pub struct Session {
 }
 
 pub struct Program {
-    driver: Driver,
+    pub driver: Driver,
     pub object: Object,
 }
 

@@ -10,6 +10,7 @@ use opencl_sys as cl;
 use parking_lot::{Condvar, Mutex};
 use smallvec::{SmallVec, smallvec};
 
+use crate::callbacks;
 use crate::context::Context;
 use crate::executor::on_worker;
 use crate::handle::Handle;
@@ -121,6 +122,9 @@ impl Event {
 
     /// Gives the final status, helping with the work meanwhile.
     pub fn wait(&self) -> i32 {
+        if !self.is_done() {
+            callbacks::call_deferred();
+        }
         if let Some(queue) = self.queue().filter(|queue| !self.is_done() && queue.device.takes_help()) {
             queue.device.executor().help(self);
         }
@@ -252,7 +256,8 @@ impl Event {
 
     fn call_back(self: &Arc<Self>, callbacks: Vec<(i32, Callback)>, status: i32) {
         for (awaited, callback) in callbacks {
-            callback(self, if status < 0 { status } else { awaited });
+            let event = self.clone();
+            callbacks::call(move || callback(&event, if status < 0 { status } else { awaited }));
         }
     }
 

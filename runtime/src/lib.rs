@@ -4,6 +4,7 @@
 
 pub mod allocation;
 pub mod binary;
+mod callbacks;
 pub mod command_buffer;
 pub mod context;
 pub mod device;
