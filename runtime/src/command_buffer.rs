@@ -143,6 +143,10 @@ impl Replay {
 }
 
 impl Work for Replay {
+    fn name(&self) -> &str {
+        self.current().map_or("command buffer", Work::name)
+    }
+
     fn units(&self) -> u64 {
         self.current().map_or(0, Work::units)
     }

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use crate::event::Event;
 use crate::system::now;
+use crate::trace;
 use crate::work::{Failure, Work, catching_panics, run_short_stages};
 
 /// Less than this does not repay a thread's joining.
@@ -78,6 +79,7 @@ impl Job {
             self.failure.lock().get_or_insert(failure);
         }
         self.busy_nanoseconds.fetch_add(now() - start, Ordering::Relaxed);
+        trace::record("command", || self.work.name(), start);
     }
 
     /// Completes the command or starts its next stage.

@@ -13,7 +13,7 @@ use crate::kernel::{Arguments, Binding, Kernel};
 use crate::system::DefaultFloatState;
 use crate::system::arena::{Arena, Fault};
 use crate::work::{Failure, Work};
-use crate::{Error, printf};
+use crate::{Error, printf, trace};
 
 pub struct Launch {
     /// Absent if the range is empty.
@@ -43,7 +43,10 @@ impl Launch {
         let launch = jetcl_jit::Launch { range, arguments: &arguments.block, extents: &extents, services: 0 };
         let prepare = || {
             let _float_state = DefaultFloatState::enter();
-            kernel.executable.prepare(kernel.index, &launch)
+            let start = trace::start();
+            let dispatch = kernel.executable.prepare(kernel.index, &launch);
+            start.into_iter().for_each(|start| trace::record("prepare", || &kernel.declaration().name, start));
+            dispatch
         };
         let dispatch = (!range.global.contains(&0)).then(prepare).transpose();
         let is_shared = |binding: &Binding| matches!(binding, Binding::Shared(_));
@@ -55,10 +58,6 @@ impl Launch {
             may_wait_for_host: arguments.reaches_shared_memory || arguments.bindings.iter().any(is_shared),
             _held: held,
         })
-    }
-
-    fn name(&self) -> &str {
-        &self.executable.module().kernels[self.kernel_index].name
     }
 
     fn describe(&self, dispatch: &Dispatch, fault: Fault) -> Failure {
@@ -73,6 +72,10 @@ impl Launch {
 }
 
 impl Work for Launch {
+    fn name(&self) -> &str {
+        &self.executable.module().kernels[self.kernel_index].name
+    }
+
     fn units(&self) -> u64 {
         self.dispatch.as_ref().map_or(0, Dispatch::units)
     }

@@ -25,6 +25,7 @@ pub mod sampler;
 pub mod settings;
 pub mod shared;
 pub mod system;
+mod trace;
 pub mod transfer;
 pub mod work;
 

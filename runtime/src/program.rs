@@ -15,6 +15,8 @@ use crate::handle::Handle;
 use crate::launch::host_function;
 use crate::settings::SETTINGS;
 use crate::system::arena::on_compiler_stack;
+use crate::system::now;
+use crate::trace;
 
 /// The devices of a context all run the same code, so a program has one build for all of them.
 pub struct Program {
@@ -127,7 +129,7 @@ impl Program {
             }
             *build = Build { status: Status::InProgress, options: options.to_owned(), ..Build::default() };
         }
-        let mut compilation = Compilation::default();
+        let (start, mut compilation) = (now(), Compilation::default());
         let threads = self.devices.iter().map(|device| device.compute_units).max().unwrap_or(1);
         let made = match &kind {
             Ok(kind) => compilation.guarded(|compilation| {
@@ -136,6 +138,7 @@ impl Program {
             }),
             Err(error) => Err(compilation.fail(error)),
         };
+        trace::record("build", || "build", start);
         let is_built = made.is_ok();
         let made = made.unwrap_or_else(|Logged| Build { status: Status::Failed, ..Build::default() });
         *self.build.lock() = Build { options: options.to_owned(), log: compilation.log.clone(), ..made };

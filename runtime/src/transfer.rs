@@ -153,6 +153,10 @@ impl Transfer {
 }
 
 impl Work for Transfer {
+    fn name(&self) -> &str {
+        if matches!(self.source, Source::Pattern(_)) { "fill" } else { "copy" }
+    }
+
     fn units(&self) -> u64 {
         (self.region[0].div_ceil(PIECE_BYTES) * self.region[1] * self.region[2]) as u64
     }

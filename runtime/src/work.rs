@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use crate::Error;
 use crate::system::now;
+use crate::trace;
 
 /// Handing work to another thread and waiting for it takes a few microseconds, or tens if that thread sleeps.
 const LONGEST_SHORT: Duration = Duration::from_micros(10);
@@ -24,6 +25,9 @@ impl From<Error> for Failure {
 
 /// A number of units that may run in any order on any threads. It holds the objects that it touches.
 pub trait Work: Send + Sync + 'static {
+    /// What a trace calls it.
+    fn name(&self) -> &str;
+
     fn units(&self) -> u64 {
         1
     }
@@ -51,6 +55,10 @@ pub trait Work: Send + Sync + 'static {
 pub struct Nothing<T>(pub T);
 
 impl<T: Send + Sync + 'static> Work for Nothing<T> {
+    fn name(&self) -> &str {
+        "marker"
+    }
+
     fn units(&self) -> u64 {
         0
     }
@@ -74,6 +82,10 @@ impl<F: FnOnce() + Send + 'static> Call<F> {
 }
 
 impl<F: FnOnce() + Send + 'static> Work for Call<F> {
+    fn name(&self) -> &str {
+        "host function"
+    }
+
     fn run(&self, next: &mut dyn FnMut() -> Option<Range<u64>>) -> Result<(), Failure> {
         if let Some(function) = next().and_then(|_| self.0.lock().take()) {
             function();
@@ -109,7 +121,9 @@ fn run_stage(work: &(impl Work + ?Sized)) -> Result<Option<Box<dyn Work>>, Failu
     let start = now();
     let mut all = Some(0..work.units()).filter(|units| !units.is_empty());
     work.run(&mut || all.take())?;
-    work.finish(Duration::from_nanos(now() - start))
+    let busy = Duration::from_nanos(now() - start);
+    trace::record("command", || work.name(), start);
+    work.finish(busy)
 }
 
 /// A bug in the driver fails one command, not the thread that ran it.
