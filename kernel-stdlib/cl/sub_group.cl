@@ -8,7 +8,7 @@ uint get_sub_group_id(void) { return (uint)get_local_linear_id() / SUB_GROUP_SIZ
 uint get_sub_group_local_id(void) { return (uint)get_local_linear_id() % SUB_GROUP_SIZE; }
 uint get_num_sub_groups(void) { return (group_item_count() + SUB_GROUP_SIZE - 1) / SUB_GROUP_SIZE; }
 uint get_enqueued_num_sub_groups(void) { return (enqueued_item_count() + SUB_GROUP_SIZE - 1) / SUB_GROUP_SIZE; }
-uint get_max_sub_group_size(void) { return min(enqueued_item_count(), (uint)SUB_GROUP_SIZE); }
+uint get_max_sub_group_size(void) { return SUB_GROUP_SIZE; }
 
 uint get_sub_group_size(void) {
     return min(group_item_count() - get_sub_group_id() * SUB_GROUP_SIZE, (uint)SUB_GROUP_SIZE);
@@ -49,10 +49,7 @@ MASK(gt, -2u << LANE & MEMBERS)
     ELEMENTWISE T sub_group_shuffle_xor(T x, uint mask) { return SHUFFLE(x, LANE ^ mask); } \
     ELEMENTWISE T sub_group_shuffle_up(T x, uint delta) { return SHUFFLE(x, LANE - delta); } \
     ELEMENTWISE T sub_group_shuffle_down(T x, uint delta) { return SHUFFLE(x, LANE + delta); } \
-    ELEMENTWISE T sub_group_rotate(T x, int delta) { \
-        int size = get_max_sub_group_size(); \
-        return SHUFFLE(x, (LANE + size + delta % size) % size); \
-    } \
+    ELEMENTWISE T sub_group_rotate(T x, int delta) { return SHUFFLE(x, LANE + delta); } \
     ELEMENTWISE T sub_group_clustered_rotate(T x, int delta, uint cluster) { \
         return SHUFFLE(x, bitselect(LANE, LANE + delta, cluster - 1)); \
     } \

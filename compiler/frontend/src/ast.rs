@@ -132,6 +132,8 @@ pub struct Variable<'a> {
     /// How many functions and blocks enclose it.
     pub nesting: u32,
     pub linkage: Cell<ir::Linkage>,
+    /// Replaces the name in the module.
+    pub symbol: Cell<Option<Symbol>>,
     /// For a private variable.
     pub initializer: Cell<Option<Initializer<'a>>>,
     /// For any other.
@@ -192,6 +194,10 @@ pub struct Traits<'a> {
     /// Some declaration is `extern` or not `inline`, so other units may call it.
     pub is_external: bool,
     pub is_overloadable: bool,
+    /// Another unit's definition replaces it.
+    pub is_weak: bool,
+    /// Replaces the name in the module.
+    pub symbol: Option<Symbol>,
     pub inlining: Option<Inlining>,
     pub widths: Widths,
     pub required_group_size: Option<[u32; 3]>,
@@ -210,8 +216,8 @@ pub enum Widths {
 
 pub struct Body<'a> {
     pub params: &'a [&'a Variable<'a>],
-    /// For a block, the variables around it that it uses, and their offsets in its value.
-    pub captures: Option<&'a [(&'a Variable<'a>, u64)]>,
+    /// For a block, the variables around it that it uses, and the type of its value, which has a field for each.
+    pub captures: Option<(&'a [&'a Variable<'a>], Type<'a>)>,
     pub statement: Stmt<'a>,
     pub label_count: u32,
     /// The target of each `Goto`, in source order.

@@ -13,6 +13,8 @@ mod predefined;
 mod type_name;
 mod types;
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 pub use jetcl_preprocess::Header;
 use jetcl_preprocess::{Bump, Context, Environment, Preprocessor, Span, Token};
 pub use options::{OptionError, Options};
@@ -49,6 +51,12 @@ pub fn compile_built_in(name: &str) -> Outcome {
     let mut checker = Checker::new(Context::new(&arena, jetcl_stdlib::TEXT), &options);
     parse::built_in(&mut checker, name);
     finish(checker, Vec::new())
+}
+
+/// A name for a block in a function. The runtime finds an enqueued block by name, so no two units may share one.
+pub fn block_name(function: &str) -> String {
+    static BLOCKS: AtomicU64 = AtomicU64::new(0);
+    format!("{}{function}.{}", jetcl_ir::BLOCK_PREFIX, BLOCKS.fetch_add(1, Ordering::Relaxed))
 }
 
 /// Enough for a small program, and below the size at which the allocator maps fresh pages.

@@ -22,6 +22,8 @@ pub struct Options {
     pub create_library: bool,
     /// No other unit will be linked with this one, so what its kernels do not use is left out. No option sets it.
     pub whole_program: bool,
+    /// The source is the SPIR-V reader's, and has the standard library's privileges. No option sets it.
+    pub is_translated: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

@@ -16,6 +16,12 @@ pub fn definition(name: &[u8], options: &Options) -> Option<Cow<'static, str>> {
         b"__OPENCL_C_VERSION__" => number(options.language_version()),
         b"__FAST_RELAXED_MATH__" => flag(options.fast_relaxed_math),
         b"__FINITE_MATH_ONLY__" => flag(options.finite_math_only).or(Some(" 0".into())),
+        // Older programs may have their own uses for these names.
+        b"CL_COMPLETE" | b"CL_RUNNING" | b"CL_SUBMITTED" | b"CL_QUEUED" | b"MAX_WORK_DIM"
+            if options.language_version() < Version(2, 0, 0) =>
+        {
+            None
+        }
         [b'c', b'l', b'_', ..] => flag(is_in(EXTENSIONS)),
         _ if name.starts_with(b"__opencl_c_") => {
             // An extension's features come with it in every version of the language.

@@ -28,8 +28,8 @@ pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use function::{Args, Construct, Function, Inst, Label, LaneList, Loc, Slot, SlotData, Value};
 pub use link::{LinkError, link};
 pub use module::{
-    AccessQualifier, ArgKind, Definition, FuncId, Global, GlobalId, ImageKind, Inlining, Kernel, KernelArg, Linkage,
-    Module, Relocation,
+    AccessQualifier, ArgKind, BLOCK_PREFIX, Definition, FuncId, Global, GlobalId, ImageKind, Inlining, Kernel,
+    KernelArg, Linkage, Module, Relocation,
 };
 pub use op::{Access, AtomicOp, BinaryOp, CompareOp, ConvertOp, Op, Query, ScanKind, Space, UnaryOp};
 pub use parse::ParseError;

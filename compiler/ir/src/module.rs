@@ -75,6 +75,9 @@ pub struct Relocation {
     pub addend: i64,
 }
 
+/// Starts the name of a kernel that is made from a block, which only device-side enqueue can launch.
+pub const BLOCK_PREFIX: char = '^';
+
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub name: String,

@@ -127,10 +127,10 @@ impl<'a> Checker<'a> {
             (Kind::Pointer(from), Kind::Pointer(to)) => {
                 let is_generic_pair = [from.space, to.space].contains(&Some(Space::Generic))
                     && ![from.space, to.space].contains(&Some(Space::Constant));
-                from.space == to.space || is_generic_pair || self.in_library || self.is_null(expr)
+                from.space == to.space || is_generic_pair || self.is_trusted() || self.is_null(expr)
             }
             _ if is_address(expr.ty) && is_address(to) => true,
-            _ if self.in_library && [expr.ty, to].iter().all(|&ty| is_address(ty) || is_handle(ty)) => true,
+            _ if self.is_trusted() && [expr.ty, to].iter().all(|&ty| is_address(ty) || is_handle(ty)) => true,
             _ => self.rank(expr, to, false).is_some(),
         };
         if is_allowed {

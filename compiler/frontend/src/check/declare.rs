@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use jetcl_ir::{Linkage, Space};
-use jetcl_preprocess::{Span, Symbol, limits, sym};
+use jetcl_preprocess::{Span, Symbol, limits};
 
 use super::{Binding, Checker, Namespace};
 use crate::ast::{ExprKind, ExprRef, Function, Initializer, StaticData, Traits, Variable};
@@ -27,6 +27,8 @@ pub struct Attributes<'a> {
     pub vector_lanes: Option<u8>,
     pub vector_bytes: Option<u32>,
     pub space: Option<Space>,
+    /// The name that the linker and the application know it by.
+    pub symbol: Option<Symbol>,
     pub traits: Traits<'a>,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Checker<'a> {
     ) -> &'a Function<'a> {
         let Declared { name, span, storage, .. } = declared;
         let mut traits = declared.attributes.traits;
+        traits.symbol = declared.attributes.symbol;
         traits.is_static = storage == Storage::Static;
         traits.is_external = storage == Storage::Extern || !traits.is_inline;
         if signature.is_variadic {
@@ -154,6 +157,7 @@ impl<'a> Checker<'a> {
             align: Cell::new(ty.align()),
             nesting: self.flows.len() as u32,
             linkage: Cell::new(Linkage::Internal),
+            symbol: Cell::new(None),
             initializer: Cell::new(None),
             data: Cell::new(None),
             value: Cell::new(None),
@@ -191,10 +195,15 @@ impl<'a> Checker<'a> {
         if variable.linkage.get() == Linkage::Import && (storage != Storage::Extern || has_initializer) {
             // Headers define samplers and blocks in every unit that includes them.
             let is_per_unit = matches!(ty.kind, Kind::Opaque(Opaque::Sampler) | Kind::Block(_));
-            variable.linkage.set(if is_per_unit { Linkage::Weak } else { Linkage::Export });
+            variable.linkage.set(if is_per_unit || declared.attributes.traits.is_weak {
+                Linkage::Weak
+            } else {
+                Linkage::Export
+            });
         }
+        variable.symbol.set(declared.attributes.symbol.or(variable.symbol.get()));
         variable.align.set(declared.attributes.aligned.unwrap_or(1).max(variable.align.get()));
-        if !ty.is_complete() && !(ty.is_array() && has_initializer) && storage != Storage::Extern {
+        if !(ty.is_complete() || (ty.is_array() && has_initializer) || storage == Storage::Extern) {
             self.error(span, format_args!("'{}' has the incomplete type '{}'", self.name(name), self.show(ty)));
             variable.ty.set(Type::ERROR);
         }
@@ -298,6 +307,7 @@ impl<'a> Checker<'a> {
                 "a variable in constant memory must be initialised"
             }
             (Space::Constant, _) => return space,
+            (Space::Local, _) if self.options.is_translated => return space,
             _ if is_static && !self.is_version_2() => {
                 "before OpenCL C 2.0, a program-scope or static variable must be 'constant'"
             }
@@ -338,13 +348,6 @@ impl<'a> Checker<'a> {
             }
         }
     }
-
-    /// A name for something that the program does not name, such as a block.
-    pub(super) fn invented_name(&mut self, kind: &str) -> Symbol {
-        let owner = self.flows.first().map_or(sym::EMPTY, |flow| flow.function.name);
-        let name = format!("{}.{kind}{}", self.name(owner), self.new_id());
-        self.context.symbols.intern_copy(name.as_bytes())
-    }
 }
 
 fn merged<'a>(old: Traits<'a>, new: Traits<'a>) -> Traits<'a> {
@@ -353,6 +356,7 @@ fn merged<'a>(old: Traits<'a>, new: Traits<'a>) -> Traits<'a> {
         is_static: old.is_static || new.is_static,
         is_inline: old.is_inline || new.is_inline,
         is_external: old.is_external || new.is_external,
+        is_weak: old.is_weak || new.is_weak,
         inlining: new.inlining.or(old.inlining),
         required_group_size: new.required_group_size.or(old.required_group_size),
         kernel_attributes: if new.kernel_attributes.is_empty() { old.kernel_attributes } else { new.kernel_attributes },

@@ -105,7 +105,8 @@ impl<'a> Checker<'a> {
     /// Starts a block literal. Without a `result`, its `return` statements decide.
     pub fn begin_block(&mut self, result: Option<Type<'a>>, params: &'a [Param<'a>], span: Span) {
         let signature = self.alloc(Signature { result: result.unwrap_or(Type::VOID), params, is_variadic: false });
-        let name = self.invented_name("block");
+        let owner = self.name(self.flows.first().map_or(sym::EMPTY, |flow| flow.function.name));
+        let name = self.context.symbols.intern_copy(crate::block_name(&owner).as_bytes());
         let function = self.new_function(name, signature, Traits { is_static: true, ..Traits::default() }, span);
         self.begin_body(function, signature, span);
         self.flow().result = result;
@@ -122,13 +123,11 @@ impl<'a> Checker<'a> {
         let attributes = Attributes::default();
         let member = |variable: &&Variable<'a>| Member { name: variable.name, ty: variable.ty.get(), span, attributes };
         let layout = self.lay_out(&flow.captures.iter().map(member).collect::<Vec<_>>(), false, attributes, span);
-        let captures: Vec<_> =
-            flow.captures.iter().zip(layout.fields).map(|(&variable, field)| (variable, field.offset)).collect();
-        self.set_body(&flow, statement, Some(self.alloc_slice(&captures)));
-
-        let parts: Vec<_> =
-            captures.iter().map(|&(variable, offset)| (offset, self.variable(variable, span))).collect();
         let ty = Type::new(Kind::Block(self.alloc(Block { signature, literal: Some((function, layout)) })));
+        self.set_body(&flow, statement, Some(ty));
+
+        let fields = flow.captures.iter().zip(layout.fields);
+        let parts: Vec<_> = fields.map(|(variable, field)| (field.offset, self.variable(variable, span))).collect();
         let value = self.new_variable(function.name, Type { space: Some(Space::Private), ..ty }, span);
         value.initializer.set(Some(Initializer { parts: self.alloc_slice(&parts), is_partial: false }));
         self.node(ExprKind::Literal(value), ty, span)
@@ -230,7 +229,8 @@ impl<'a> Checker<'a> {
         flow
     }
 
-    fn set_body(&mut self, flow: &Flow<'a>, statement: Stmt<'a>, captures: Option<&'a [(&'a Variable<'a>, u64)]>) {
+    fn set_body(&mut self, flow: &Flow<'a>, statement: Stmt<'a>, block: Option<Type<'a>>) {
+        let captures = block.map(|ty| (self.alloc_slice(&flow.captures), ty));
         let (params, jumps) = (self.alloc_slice(&flow.params), self.alloc_slice(&flow.jumps));
         flow.function.body.set(Some(self.alloc(Body {
             params,

@@ -79,6 +79,11 @@ impl<'a> Checker<'a> {
         self.in_library || self.options.language_version() >= Version(2, 0, 0)
     }
 
+    /// Whether the code is JetCL's own, which may cast handles and use intrinsics.
+    pub fn is_trusted(&self) -> bool {
+        self.in_library || self.options.is_translated
+    }
+
     pub fn alloc<T>(&self, value: T) -> &'a T {
         self.context.arena.alloc(value)
     }

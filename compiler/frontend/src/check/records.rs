@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
             remaining -= 1;
             let problem = match member.ty.innermost().kind {
                 _ if member.name != sym::EMPTY && !names.insert(member.name) => "is declared twice",
-                _ if !member.ty.is_complete() && !(member.ty.is_array() && remaining == 0) => "has an incomplete type",
+                _ if !(member.ty.is_complete() || (member.ty.is_array() && remaining == 0)) => "has an incomplete type",
                 _ if member.ty.space.is_some() => "cannot have an address space of its own",
                 Kind::Image(..) | Kind::Pipe(..) | Kind::Block(_) => "cannot be an image, a pipe or a block",
                 _ => return true,

@@ -4,16 +4,26 @@ use jetcl_ir::{AtomicOp, BinaryOp, ConvertOp, Op, Query, ScanKind, Space, UnaryO
 use jetcl_preprocess::{Span, Symbol};
 
 use super::Checker;
-use crate::ast::{ExprKind, ExprRef};
+use crate::ast::{ExprKind, ExprRef, Function, Initializer, Traits};
 use crate::types::{Kind, Scalar, Type};
 
 const INTRINSIC_PREFIX: &str = "__builtin_jetcl_";
+
+/// The library's answers to the queries about a block, each named as its query with two underscores before it.
+const BLOCK_QUERIES: [&str; 4] = [
+    "__get_kernel_work_group_size",
+    "__get_kernel_preferred_work_group_size_multiple",
+    "__get_kernel_sub_group_count_for_ndrange",
+    "__get_kernel_max_sub_group_size_for_ndrange",
+];
 
 impl<'a> Checker<'a> {
     pub fn is_special(&self, name: &[u8]) -> bool {
         matches!(name, b"printf" | b"__builtin_expect")
             || (self.is_version_2() && matches!(name, b"to_global" | b"to_local" | b"to_private"))
-            || (self.in_library && name.starts_with(INTRINSIC_PREFIX.as_bytes()))
+            || (self.is_version_2()
+                && (name == b"enqueue_kernel" || BLOCK_QUERIES.iter().any(|query| &query.as_bytes()[2..] == name)))
+            || (self.is_trusted() && name.starts_with(INTRINSIC_PREFIX.as_bytes()))
     }
 
     pub(super) fn special_call(&mut self, name: Symbol, args: &[ExprRef<'a>], span: Span) -> ExprRef<'a> {
@@ -24,6 +34,10 @@ impl<'a> Checker<'a> {
             ("to_global", [pointer]) => self.narrow_pointer(pointer, Space::Global, span),
             ("to_local", [pointer]) => self.narrow_pointer(pointer, Space::Local, span),
             ("to_private", [pointer]) => self.narrow_pointer(pointer, Space::Private, span),
+            ("enqueue_kernel", _) => self.enqueue_kernel(args, span),
+            (_, [rest @ .., block]) if let Some(query) = BLOCK_QUERIES.iter().find(|query| query[2..] == name) => {
+                kernel_block(block).map(|_| self.call_built_in(query, rest, span))
+            }
             _ => name.strip_prefix(INTRINSIC_PREFIX).and_then(|name| self.intrinsic(name, args, span)),
         };
         call.unwrap_or_else(|| {
@@ -70,6 +84,36 @@ impl<'a> Checker<'a> {
         Some(self.convert(address, ty))
     }
 
+    /// `enqueue_kernel(queue, flags, range, [count, waits, event,] block, local sizes...)`
+    fn enqueue_kernel(&mut self, args: &[ExprRef<'a>], span: Span) -> Option<ExprRef<'a>> {
+        let position = [3, 6]
+            .into_iter()
+            .find(|&index| args.get(index).is_some_and(|arg| matches!(arg.ty.kind, Kind::Block(_))))?;
+        let (block, sizes) = (args[position], &args[position + 1..]);
+        let code = kernel_block(block).filter(|code| code.signature.get().params.len() == sizes.len())?;
+        if !code.traits.replace(Traits { is_kernel: true, ..code.traits.get() }).is_kernel {
+            self.functions.push(code);
+        }
+        let parts: Vec<_> = (0..)
+            .step_by(8)
+            .zip(sizes)
+            .map(|(offset, size)| (offset, self.assigned(size, Type::ULONG, "passing")))
+            .collect();
+        let ty = self.array_of(Type::ULONG, Some(sizes.len() as u64), span);
+        let sizes = self.compound_literal(ty, Initializer { parts: self.alloc_slice(&parts), is_partial: false }, span);
+
+        let mut passed = args[..position].to_vec();
+        passed.resize(6, self.constant(0, Type::INT, span));
+        passed.extend([
+            self.string(self.context.symbols.text(code.name), span),
+            self.address(block, Type::VOID),
+            self.constant(block.ty.size(), Type::ULONG, span),
+            sizes,
+            self.constant(parts.len() as u64, Type::UINT, span),
+        ]);
+        Some(self.call_built_in("__enqueue_kernel", &passed, span))
+    }
+
     fn intrinsic(&mut self, name: &str, args: &[ExprRef<'a>], span: Span) -> Option<ExprRef<'a>> {
         let float = Type::number(Scalar::Float, 1);
         let first = args.first().map_or(Type::VOID, |arg| arg.ty.unqualified());
@@ -113,4 +157,12 @@ impl<'a> Checker<'a> {
         let args: Vec<ExprRef<'a>> = args.collect();
         Some(self.node(ExprKind::Intrinsic(self.alloc(op), self.alloc_slice(&args)), result, span))
     }
+}
+
+/// The code of a block that can be a kernel: it returns nothing, and takes only local pointers.
+fn kernel_block<'a>(block: ExprRef<'a>) -> Option<&'a Function<'a>> {
+    let Kind::Block(block) = block.ty.kind else { return None };
+    let is_local = |ty: Type<'a>| ty.pointee().is_some_and(|pointee| pointee.space == Some(Space::Local));
+    let is_kernel = block.signature.result.is_void() && block.signature.params.iter().all(|param| is_local(param.ty));
+    block.literal.filter(|_| is_kernel).map(|(code, _)| code)
 }

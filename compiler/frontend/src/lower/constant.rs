@@ -1,6 +1,6 @@
 //! Evaluates constant expressions by lowering them, which folds whatever is constant.
 
-use jetcl_ir::{Builder, EntityRef, Op, Value};
+use jetcl_ir::{Builder, EntityRef, Op, Space, Value};
 use jetcl_preprocess::{Context, Span};
 use smallvec::SmallVec;
 
@@ -46,23 +46,41 @@ impl<'a> Image<'a> {
                 self.write(lowering, start + offset, literal.initializer.get().ok_or(part.span)?)?;
                 continue;
             }
+            if let ExprKind::Variable(variable) = part.kind
+                && let Some(data) = variable.data.get().filter(|_| variable.space() == Space::Constant)
+                && !part.ty.is_volatile()
+            {
+                self.put(start + offset, part.ty.size(), data);
+                continue;
+            }
             for (leaf, value) in part.ty.leaves().ok_or(part.span)?.iter().zip(lowering.values(part)) {
-                let (at, size) = (start + offset + u64::from(leaf.offset), usize::from(leaf.scalar.size()));
-                let end = at as usize + size;
-                if end <= self.bytes.len() {
-                    // A designator has gone back.
-                    self.addresses.retain(|&(known, ..)| known != at);
-                }
-                self.bytes.resize(self.bytes.len().max(end), 0);
+                let (at, size) = (start + offset + u64::from(leaf.offset), leaf.scalar.size());
                 if let Some(bits) = lowering.constant_of(value) {
-                    self.bytes[at as usize..end].copy_from_slice(&bits.to_le_bytes()[..size]);
+                    self.reserve(at, size.into()).copy_from_slice(&bits.to_le_bytes()[..size.into()]);
                 } else {
                     let (variable, addend) = static_address(lowering, value).ok_or(part.span)?;
+                    self.reserve(at, size.into());
                     self.addresses.push((at, variable, addend));
                 }
             }
         }
         Ok(())
+    }
+
+    fn put(&mut self, at: u64, size: u64, data: StaticData<'a>) {
+        self.reserve(at, size)[..data.bytes.len()].copy_from_slice(data.bytes);
+        self.addresses.extend(data.addresses.iter().map(|&(offset, variable, addend)| (at + offset, variable, addend)));
+    }
+
+    /// Some of the bytes, cleared of whatever an earlier designator put there.
+    fn reserve(&mut self, at: u64, size: u64) -> &mut [u8] {
+        if at < self.bytes.len() as u64 {
+            self.addresses.retain(|(known, ..)| !(at..at + size).contains(known));
+        }
+        self.bytes.resize(self.bytes.len().max((at + size) as usize), 0);
+        let bytes = &mut self.bytes[at as usize..][..size as usize];
+        bytes.fill(0);
+        bytes
     }
 }
 
@@ -77,7 +95,7 @@ fn static_address<'a>(lowering: &Lowering<'_, '_, 'a>, mut address: Value) -> Op
             }
             Op::GlobalAddr(global) => {
                 let (variable, _) = lowering.unit.variables[global.index()];
-                return (variable.space() != jetcl_ir::Space::Local).then_some((variable, addend));
+                return (variable.space() != Space::Local).then_some((variable, addend));
             }
             _ => return None,
         }

@@ -10,9 +10,12 @@ use super::Lowering;
 use super::statement::Target;
 use crate::ast::{Body, ExprRef, LabelId, Loop, Stmt, StmtKind, Switch};
 
+const ENTRY: structure::Node = 0;
+
 #[derive(Default)]
 pub(super) struct Node<'a> {
-    statements: Vec<&'a Stmt<'a>>,
+    /// Each with whether a jump can enter its scope after it.
+    statements: Vec<(&'a Stmt<'a>, bool)>,
     exit: Exit<'a>,
     /// The jumps that statement expressions in the exit's expression make.
     exit_jumps: Range<u32>,
@@ -23,6 +26,9 @@ enum Exit<'a> {
     #[default]
     Return,
     To(structure::Node),
+    Goto(LabelId),
+    /// `if (condition) goto yes; else goto no;`
+    EitherLabel(ExprRef<'a>, LabelId, LabelId),
     Branch(ExprRef<'a>, structure::Node, structure::Node),
     Switch(&'a Switch<'a>),
 }
@@ -45,8 +51,8 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn cut(&mut self, statement: &'a Stmt<'a>, node: structure::Node) -> structure::Node {
         match statement.kind {
             _ if !statement.has_label => {
-                self.nodes[node].statements.push(statement);
-                if matches!(statement.kind, StmtKind::Goto(_) | StmtKind::Return(_)) { self.new_node() } else { node }
+                // What the function starts with is seen by every node, if it comes before the first jump.
+                self.append(statement, node, node != ENTRY || statement.jumps.end > 0)
             }
             StmtKind::Compound(statements) => statements.iter().fold(node, |node, statement| self.cut(statement, node)),
             StmtKind::Label(label) => self.pass_label(node, label),
@@ -71,12 +77,35 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
     }
 
+    /// Adds a statement without labels. A jump that ends it becomes the node's exit, so that its target may be nested there.
+    fn append(&mut self, statement: &'a Stmt<'a>, node: structure::Node, may_be_skipped: bool) -> structure::Node {
+        use StmtKind::{Compound, Goto, If, Return};
+        match statement.kind {
+            Compound(statements) => {
+                return statements.iter().fold(node, |node, statement| self.append(statement, node, false));
+            }
+            Goto(label) => self.nodes[node].exit = Exit::Goto(label),
+            If(condition, &Stmt { kind: Goto(yes), .. }, Some(&Stmt { kind: Goto(no), .. }))
+                if statement.jumps.len() == 2 =>
+            {
+                self.nodes[node].exit = Exit::EitherLabel(condition, yes, no);
+            }
+            _ => {
+                self.nodes[node].statements.push((statement, may_be_skipped));
+                if !matches!(statement.kind, Return(_)) {
+                    return node;
+                }
+            }
+        }
+        self.new_node()
+    }
+
     fn cut_loop(&mut self, parts: &'a Loop<'a>, node: structure::Node) -> structure::Node {
         let head = self.new_node();
         self.nodes[node].exit = Exit::To(head);
         let end = parts.before.iter().chain([&parts.body]).fold(head, |node, statement| self.cut(statement, node));
         let next = self.pass_label(end, parts.next);
-        self.nodes[next].statements.extend(&parts.after);
+        self.nodes[next].statements.extend(parts.after.iter().map(|step| (step, false)));
         self.nodes[next].exit = Exit::To(head);
         let unreached = self.new_node();
         self.pass_label(unreached, parts.exit)
@@ -94,16 +123,21 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.nodes.len() - 1
     }
 
+    fn node_of(&self, label: LabelId) -> Option<structure::Node> {
+        if let Target::Node(node) = self.targets[label as usize] { Some(node) } else { None }
+    }
+
     fn successors(&self, node: &Node<'a>) -> Vec<structure::Node> {
-        let node_of =
-            |&label: &LabelId| if let Target::Node(node) = self.targets[label as usize] { Some(node) } else { None };
-        let ranges = node.statements.iter().map(|statement| &statement.jumps).chain([&node.exit_jumps]);
+        let node_of = |&label: &LabelId| self.node_of(label);
+        let ranges = node.statements.iter().map(|(statement, _)| &statement.jumps).chain([&node.exit_jumps]);
         // Each is listed twice, as the rest of the function must not be emitted inside the statement that jumps.
         let mut successors: Vec<_> =
             ranges.flat_map(|range| self.jumps(range)).filter_map(node_of).flat_map(|node| [node; 2]).collect();
         match node.exit {
             Exit::Return => {}
             Exit::To(next) => successors.push(next),
+            Exit::Goto(label) => successors.extend(node_of(&label)),
+            Exit::EitherLabel(_, yes, no) => successors.extend([yes, no].iter().filter_map(node_of)),
             Exit::Branch(_, yes, no) => successors.extend([yes, no]),
             Exit::Switch(switch) => successors
                 .extend(switch.cases.iter().map(|case| &case.label).chain([&switch.default]).filter_map(node_of)),
@@ -117,9 +151,18 @@ impl Graph for Lowering<'_, '_, '_> {
         (&mut self.builder, &mut self.structure)
     }
 
+    fn emit_start(&mut self, node: structure::Node) {
+        let mut statements = std::mem::take(&mut self.nodes[node].statements);
+        let stays =
+            |statement: &Stmt<'_>| self.jumps(&statement.jumps).iter().all(|&label| self.node_of(label).is_none());
+        self.nodes[node].statements =
+            statements.split_off(statements.iter().take_while(|(statement, _)| stays(statement)).count());
+        statements.into_iter().for_each(|(statement, may_be_skipped)| self.scoped_statement(statement, may_be_skipped));
+    }
+
     fn emit_jumps(&mut self, node: structure::Node) {
         let Node { statements, exit, .. } = std::mem::take(&mut self.nodes[node]);
-        statements.into_iter().for_each(|statement| self.skippable_statement(statement));
+        statements.into_iter().for_each(|(statement, may_be_skipped)| self.scoped_statement(statement, may_be_skipped));
         match exit {
             Exit::Return => {
                 let types = self.builder.func().result_types.clone();
@@ -127,6 +170,11 @@ impl Graph for Lowering<'_, '_, '_> {
                 self.builder.jump(Label::BODY, &zeros);
             }
             Exit::To(next) => structure::jump(self, next),
+            Exit::Goto(label) => self.jump(label),
+            Exit::EitherLabel(condition, yes, no) => {
+                let condition = self.condition(condition);
+                structure::branch(self, condition, |this, holds| this.jump(if holds { yes } else { no }));
+            }
             Exit::Branch(condition, yes, no) => {
                 self.locate(condition.span);
                 let condition = self.condition(condition);

@@ -1,6 +1,7 @@
 //! Kernels: the layout of their arguments, and an entry function that reads them and runs the body.
 
 use jetcl_ir::{self as ir, ArgKind, Builder, Definition, Inlining, Kernel, KernelArg, Linkage, Op, Query, Space};
+use jetcl_preprocess::{Symbol, sym};
 use jetcl_stdlib::Version;
 
 use super::place::{Place, Storage};
@@ -16,9 +17,12 @@ const MOST_ARGUMENT_BYTES: u64 = 1 << 20;
 impl<'a> Unit<'_, 'a> {
     pub(super) fn kernel(&mut self, function: &'a Function<'a>, options: &Options) {
         let (Some(body), traits) = (function.body.get(), function.traits.get()) else { return };
-        let name = self.context.name(function.name).into_owned();
+        let name = self.context.name(traits.symbol.unwrap_or(function.name)).into_owned();
         let mut end = 0;
-        let args: Option<Vec<KernelArg>> = body.params.iter().map(|param| self.argument(param, &mut end)).collect();
+        // A block's captured variables come first, as one value.
+        let captures = body.captures.map(|(_, ty)| (sym::EMPTY, ty));
+        let params = captures.into_iter().chain(body.params.iter().map(|param| (param.name, param.ty.get())));
+        let args: Option<Vec<KernelArg>> = params.map(|(name, ty)| self.argument(name, ty, &mut end)).collect();
         let Some(args) = args else {
             self.error =
                 Some((function.span, format!("the arguments exceed the limit of {MOST_ARGUMENT_BYTES} bytes")));
@@ -27,7 +31,11 @@ impl<'a> Unit<'_, 'a> {
 
         let mut lowering = Lowering::new(self, Builder::new(name.clone(), &[], &[]), Some(body));
         lowering.locate(function.span);
-        for (param, arg) in body.params.iter().zip(&args) {
+        if captures.is_some() {
+            let block = lowering.argument_block();
+            lowering.bind_captures(body, block);
+        }
+        for (param, arg) in body.params.iter().zip(&args[captures.iter().len()..]) {
             lowering.read_argument(param, arg.offset);
         }
         lowering.function_body(body);
@@ -48,8 +56,7 @@ impl<'a> Unit<'_, 'a> {
     }
 
     /// Places an argument after `end`, and moves that on.
-    fn argument(&self, param: &Variable<'a>, end: &mut u32) -> Option<KernelArg> {
-        let ty = param.ty.get();
+    fn argument(&self, name: Symbol, ty: Type<'a>, end: &mut u32) -> Option<KernelArg> {
         let (kind, access) = match ty.kind {
             Kind::Pointer(Type { space: Some(Space::Local), .. }) => (ArgKind::Local, None),
             Kind::Pointer(pointee) => (ArgKind::Pointer(pointee.space?), None),
@@ -67,7 +74,7 @@ impl<'a> Unit<'_, 'a> {
             kind,
             offset,
             size: size as u32,
-            name: self.context.name(param.name).into_owned(),
+            name: self.context.name(name).into_owned(),
             type_name: type_name::as_declared(self.context, ty),
             access,
             is_const: pointee.is_const() || pointee.space == Some(Space::Constant),
@@ -78,11 +85,14 @@ impl<'a> Unit<'_, 'a> {
 }
 
 impl<'a> Lowering<'_, '_, 'a> {
+    fn argument_block(&mut self) -> Place {
+        Place::new(self.builder.emit(Op::Query(Query::Arguments, 0), ir::Type::I64, &[]), Space::Constant)
+    }
+
     fn read_argument(&mut self, param: &'a Variable<'a>, offset: u32) {
         let ty = param.ty.get();
         let Some(leaves) = ty.leaves().filter(|_| !ty.is_aggregate()) else {
-            let block = self.builder.emit(Op::Query(Query::Arguments, 0), ir::Type::I64, &[]);
-            let given = Place::new(block, Space::Constant).at(offset.into());
+            let given = self.argument_block().at(offset.into());
             if param.keeps_first_value() {
                 self.storage.insert(param.id, Storage::Memory(given));
             } else {

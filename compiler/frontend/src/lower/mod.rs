@@ -48,12 +48,14 @@ pub fn unit<'a>(
         if traits.is_kernel {
             unit.kernel(function, options);
         }
-        if function.is_built_in || (traits.is_external && !traits.is_static && !options.whole_program) {
+        // In SPIR-V a kernel is only an entry point, and its name is not a function's.
+        let is_exported = traits.is_external && !traits.is_static && !(traits.is_kernel && options.is_translated);
+        if function.is_built_in || (is_exported && !options.whole_program) {
             unit.instance(function, Spaces::new());
         }
     }
     for &variable in statics {
-        let is_exported = variable.linkage.get() == Linkage::Export && !options.whole_program;
+        let is_exported = matches!(variable.linkage.get(), Linkage::Export | Linkage::Weak) && !options.whole_program;
         if is_exported || (variable.space() == Space::Global && variable.linkage.get() != Linkage::Import) {
             unit.global(variable);
         }
@@ -138,7 +140,7 @@ impl<'u, 'a> Unit<'u, 'a> {
                 name: if variable.name == sym::EMPTY {
                     "(string)".into()
                 } else {
-                    self.context.name(variable.name).into()
+                    self.context.name(variable.symbol.get().unwrap_or(variable.name)).into()
                 },
                 linkage: variable.linkage.get(),
                 space,
@@ -157,12 +159,12 @@ impl<'u, 'a> Unit<'u, 'a> {
             return known;
         }
         let (traits, signature, body) = (function.traits.get(), function.signature.get(), function.body.get());
-        let mut name = self.context.name(function.name).into_owned();
+        let mut name = self.context.name(traits.symbol.unwrap_or(function.name)).into_owned();
         let linkage = match body {
             None if function.is_built_in && name.starts_with(HOST_PREFIX) => Linkage::Host,
             None => Linkage::Import,
             Some(_) if function.is_built_in || traits.is_static => Linkage::Internal,
-            Some(_) if traits.is_inline => Linkage::Weak,
+            Some(_) if traits.is_inline || traits.is_weak => Linkage::Weak,
             Some(_) => Linkage::Export,
         };
         if traits.is_overloadable {
@@ -245,8 +247,9 @@ impl<'l, 'u, 'a> Lowering<'l, 'u, 'a> {
     }
 
     fn bind_captures(&mut self, body: &'a Body<'a>, captures: Place) {
-        for &(variable, offset) in body.captures.unwrap_or_default() {
-            self.storage.insert(variable.id, Storage::Memory(captures.at(offset)));
+        let Some((variables, ty)) = body.captures else { return };
+        for (variable, field) in variables.iter().zip(ty.layout().map_or(&[][..], |layout| layout.fields)) {
+            self.storage.insert(variable.id, Storage::Memory(captures.at(field.offset)));
         }
     }
 }

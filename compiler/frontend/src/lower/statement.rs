@@ -41,11 +41,11 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
     }
 
-    /// A statement that a jump may pass over, into the scope of what it declares.
-    pub(super) fn skippable_statement(&mut self, statement: &'a Stmt<'a>) {
+    /// `may_be_skipped` says that a jump can pass over the statement, into the scope of what it declares.
+    pub(super) fn scoped_statement(&mut self, statement: &'a Stmt<'a>, may_be_skipped: bool) {
         let StmtKind::Declare(variable) = statement.kind else { return self.statement(statement) };
         self.locate(statement.span);
-        self.declare(variable, true);
+        self.declare(variable, may_be_skipped);
     }
 
     /// Jumps to the label for a value.
@@ -56,7 +56,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.jump(switch.default);
     }
 
-    fn jump(&mut self, label: LabelId) {
+    pub(super) fn jump(&mut self, label: LabelId) {
         match self.targets[label as usize] {
             Target::After(construct) => self.builder.jump(construct, &[]),
             Target::Node(node) => structure::jump(self, node),
@@ -119,7 +119,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         for run in runs() {
             match label_of(&run[0]) {
                 Some(_) => _ = self.builder.close(),
-                None => run.iter().for_each(|statement| self.skippable_statement(statement)),
+                None => run.iter().for_each(|statement| self.scoped_statement(statement, true)),
             }
         }
         self.builder.close();

@@ -60,6 +60,13 @@ impl<'a> Parser<'_, 'a> {
             b"vector_size" => attributes.vector_bytes = Some(self.arguments::<1>()?[0]),
             b"address_space" => attributes.space = Some(self.numbered_space(token.span)?),
             b"overloadable" => traits.is_overloadable = true,
+            b"weak" => traits.is_weak = true,
+            b"__symbol" if self.check.options.is_translated => {
+                self.expect(sym::LPAREN)?;
+                let text = self.string_literal()?;
+                attributes.symbol = Some(self.check.context.symbols.intern_copy(&text));
+                self.expect(sym::RPAREN)?;
+            }
             b"always_inline" => traits.inlining = Some(Inlining::Always),
             // A program's `noinline` is advice for another kind of machine, and changes no result.
             b"noinline" if self.check.in_library => traits.inlining = Some(Inlining::Never),
