@@ -4,6 +4,8 @@
 //! depend on an open loop goes before that loop. Whatever is emitted after a terminator is dropped, so callers need
 //! not track whether code is reachable.
 
+mod tidy;
+
 use std::hash::{Hash, Hasher};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -13,6 +15,8 @@ use crate::{
     Access, Args, BinaryOp, CompareOp, Construct, ConvertOp, Function, Inst, Label, LaneList, Loc, Op, Slot, SlotData,
     Type, UnaryOp, Value,
 };
+
+pub use tidy::Closed;
 
 pub struct Builder {
     func: Function,
@@ -38,11 +42,13 @@ struct Frame {
     /// The construct was opened in unreachable code.
     dead: bool,
     in_otherwise: bool,
-    broken: bool,
+    /// The breaks that name it.
+    breaks: Args,
 }
 
+/// Names a region of the function being built.
 #[derive(Clone, Copy)]
-struct Home {
+pub struct Home {
     depth: u32,
     serial: u32,
 }
@@ -118,7 +124,15 @@ impl Builder {
 
     /// Whether the region that defined a value is still open.
     pub fn is_visible(&self, value: Value) -> bool {
-        let home = self.homes[value.index()];
+        self.is_open(self.homes[value.index()])
+    }
+
+    /// The region that instructions now go to.
+    pub fn here(&self) -> Home {
+        Home { depth: self.depth(), serial: self.top().serial }
+    }
+
+    pub fn is_open(&self, home: Home) -> bool {
         self.frames.get(home.depth as usize).is_some_and(|frame| frame.serial == home.serial)
     }
 
@@ -240,7 +254,7 @@ impl Builder {
             terminated: dead,
             dead,
             in_otherwise: false,
-            broken: false,
+            breaks: Args::new(),
         });
         label
     }
@@ -259,11 +273,19 @@ impl Builder {
     ///
     /// A region that is left open ends with a jump without values: round again for a loop, out for the others.
     pub fn close(&mut self) -> Args {
+        let frame = self.end_construct();
+        self.place_construct(frame)
+    }
+
+    fn end_construct(&mut self) -> Frame {
         if matches!(self.top().head.op, Op::If(_)) && !self.top().in_otherwise {
             self.otherwise();
         }
         self.end_region();
-        let frame = self.frames.pop().expect("the body stays open");
+        self.frames.pop().expect("the body stays open")
+    }
+
+    fn place_construct(&mut self, frame: Frame) -> Args {
         let depth = self.depth();
         let results = self.func[frame.label].results.clone();
         for result in &results {
@@ -272,7 +294,7 @@ impl Builder {
         if !frame.dead {
             let head = self.define(depth, frame.head);
             self.top_mut().insts.push(head);
-            if !frame.broken {
+            if frame.breaks.is_empty() {
                 self.terminate(Op::Unreachable, &[]);
             }
         }
@@ -287,7 +309,7 @@ impl Builder {
         // Labels are made in the order that they are opened.
         let depth =
             self.frames.binary_search_by_key(&label, |frame| frame.label).expect("a break of a closed construct");
-        if !std::mem::replace(&mut self.frames[depth].broken, true) && label != Label::BODY {
+        if self.frames[depth].breaks.is_empty() && label != Label::BODY {
             for &result in results {
                 let inst = Inst { op: Op::Result(label), ty: self.ty(result), args: Args::new(), loc: self.loc };
                 let value = self.define(0, inst);
@@ -295,6 +317,8 @@ impl Builder {
             }
         }
         self.terminate(Op::Break(label), results);
+        let jump = *self.top().insts.last().expect("just emitted");
+        self.frames[depth].breaks.push(jump);
     }
 
     /// Leaves an open construct if a condition holds.

@@ -23,7 +23,7 @@ pub mod structure;
 mod types;
 pub mod verify;
 
-pub use builder::Builder;
+pub use builder::{Builder, Closed, Home};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use function::{Args, Construct, Function, Inst, Label, LaneList, Loc, Slot, SlotData, Value};
 pub use link::{LinkError, link};

@@ -104,7 +104,7 @@ pub enum Op {
     /// `[next values of the parameters..]`: starts this loop's next iteration. It may only end the loop's own body,
     /// so C's `continue` is a break of a block inside it.
     Continue(Label),
-    /// Ends a region after a construct that is never left by its own label.
+    /// Ends a region where control never arrives, as after a construct that is never left by its own label.
     Unreachable,
 
     /// The address of a work-item's private object. Its contents are unspecified each time the function is entered.
@@ -114,7 +114,11 @@ pub enum Op {
     /// A part of a kernel's arguments: `bytes` at `offset` in the argument block, zero-extended.
     Argument { offset: u32, bytes: u8 },
     /// A fact about the launch or the work-item, as an `i64`. The second field is the dimension, 0 to 2, or else 0.
+    /// Once a variant knows a limit that it stays below, it is an `i32` with that constant as its operand.
     Query(Query, u8),
+    /// `[address, size]`: the address, as the start of what a kernel reaches through an argument. Buffers of different
+    /// classes do not overlap. A small one has less than [`Op::SMALL_OBJECT`] bytes. Only variants have it.
+    Buffer { class: u16, small: bool },
     /// Waits for the whole work-group, and orders all its accesses.
     Barrier,
     /// Orders the accesses of a sub-group's work-items, which always run in step.
@@ -127,6 +131,8 @@ pub enum Op {
     SubGroupScan(BinaryOp, ScanKind),
     /// `[condition]`: whether it holds in any lane that runs in step with this one. Only the vectoriser makes it.
     Any,
+    /// `[condition]`: true where `Any` is, and perhaps elsewhere, which makes it cheaper.
+    Possibly,
     /// Runs its body once for each work-item of the group, or of the span. Only the vectoriser makes it.
     EachItem(Label),
 }
@@ -301,9 +307,9 @@ named_enum! {
         /// Private objects run from here to `PrivateEnd`.
         PrivateStart = "private_start",
         PrivateEnd = "private_end",
-        /// Which of the work-items whose private objects exist at once this is. Only the vectoriser makes it.
-        ItemIndex = "item_index",
-        /// Nonzero unless this lane pads a short vector. Only the vectoriser makes it.
+        /// The lane that runs the work-item. Only the vectoriser makes it.
+        Lane = "lane",
+        /// A `bool` that holds unless this lane pads a short vector. Only the vectoriser makes it.
         Active = "active",
     }
 }
@@ -335,12 +341,15 @@ impl Access {
 }
 
 impl Op {
+    /// Offsets into an object smaller than this fit an `i32` with room to spare on both sides.
+    pub const SMALL_OBJECT: u64 = 3 << 29;
+
     /// Whether the result depends on the operands alone, so that the instruction may be moved, repeated or dropped.
     pub fn is_pure(self) -> bool {
         use Op::*;
         matches!(self, Unary(_) | Binary(_) | Compare(_) | Convert(_) | Fma | Select | PtrAdd | PtrIndex(_))
-            || matches!(self, Splat | Extract(_) | Insert(_) | Shuffle | MaskToBits | BitsToMask | Any)
-            || matches!(self, SlotAddr(_) | GlobalAddr(_) | Argument { .. } | Query(..))
+            || matches!(self, Splat | Extract(_) | Insert(_) | Shuffle | MaskToBits | BitsToMask | Any | Possibly)
+            || matches!(self, SlotAddr(_) | GlobalAddr(_) | Argument { .. } | Query(..) | Buffer { .. })
     }
 
     pub fn is_constant(self) -> bool {
@@ -355,8 +364,8 @@ impl Op {
     pub fn is_work_item_level(self) -> bool {
         use Op::*;
         self.is_sub_group_op()
-            || matches!(self, SlotAddr(_) | GlobalAddr(_) | Argument { .. } | Query(..))
-            || matches!(self, Barrier | Any | EachItem(_) | CallResult(_))
+            || matches!(self, SlotAddr(_) | GlobalAddr(_) | Argument { .. } | Query(..) | Buffer { .. })
+            || matches!(self, Barrier | Any | Possibly | EachItem(_) | CallResult(_))
     }
 
     pub fn is_sub_group_op(self) -> bool {
@@ -396,6 +405,13 @@ impl BinaryOp {
 }
 
 impl CompareOp {
+    /// The comparison that holds where this one does not, and whether it takes the operands swapped.
+    pub fn negated(self) -> Option<(CompareOp, bool)> {
+        use CompareOp::*;
+        let pairs = [(Eq, Ne, false), (FEq, FNe, false), (SLt, SLe, true), (ULt, ULe, true)];
+        pairs.into_iter().find(|&(a, b, _)| self == a || self == b).map(|(a, b, swaps)| (if self == a { b } else { a }, swaps))
+    }
+
     pub fn is_float(self) -> bool {
         use CompareOp::*;
         matches!(self, FEq | FNe | FLt | FLe)

@@ -220,7 +220,7 @@ fn operation(text: &str) -> Option<Op> {
     use Op::*;
     Some(match text.split('.').collect::<Vec<_>>()[..] {
         [name] => {
-            let data = [Fma, Select, PtrAdd, Splat, Shuffle, MaskToBits, BitsToMask, Any];
+            let data = [Fma, Select, PtrAdd, Splat, Shuffle, MaskToBits, BitsToMask, Any, Possibly];
             let effects = [Fence, CallHost, Clock, Unreachable, Barrier];
             let sub_group = [SubGroupBarrier, SubGroupShuffle, SubGroupBallot];
             (UnaryOp::from_name(name).map(Unary))
@@ -242,6 +242,7 @@ fn operation(text: &str) -> Option<Op> {
         ["address", object] => entity(object, "slot").map(SlotAddr).or(entity(object, "global").map(GlobalAddr))?,
         ["argument", offset, bytes] => Argument { offset: offset.parse().ok()?, bytes: bytes.parse().ok()? },
         ["query", query, dimension] => Query(self::Query::from_name(query)?, dimension.parse().ok()?),
+        ["buffer", class, size] => Buffer { class: class.parse().ok()?, small: size == "small" },
         ["sub_group_scan", op, kind] => {
             let kind = match kind {
                 "inclusive" => ScanKind::Inclusive,

@@ -75,6 +75,7 @@ impl Display for Op {
             Op::GlobalAddr(global) => write!(f, "address.{global}"),
             Op::Argument { offset, bytes } => write!(f, "argument.{offset}.{bytes}"),
             Op::Query(query, dimension) => write!(f, "query.{}.{dimension}", query.name()),
+            Op::Buffer { class, small } => write!(f, "buffer.{class}.{}", if small { "small" } else { "large" }),
             Op::Barrier => f.write_str("barrier"),
             Op::SubGroupBarrier => f.write_str("sub_group_barrier"),
             Op::SubGroupShuffle => f.write_str("sub_group_shuffle"),
@@ -83,6 +84,7 @@ impl Display for Op {
             Op::SubGroupScan(op, ScanKind::Exclusive) => write!(f, "sub_group_scan.{}.exclusive", op.name()),
             Op::SubGroupScan(op, ScanKind::Reduce(size)) => write!(f, "sub_group_scan.{}.{size}", op.name()),
             Op::Any => f.write_str("any"),
+            Op::Possibly => f.write_str("possibly"),
             Op::EachItem(label) => write!(f, "each_item {label}"),
         }
     }

@@ -173,12 +173,15 @@ fn is_well_typed(func: &Function, value: Value, operands: &[Type]) -> bool {
         (Op::Break(label), _) => matches(&func[label].results),
         (Op::Fence | Op::Unreachable | Op::Barrier | Op::SubGroupBarrier, []) => is_void,
         (Op::SlotAddr(slot), []) => ty == Type::I64 && func.slots.is_valid(slot),
+        (Op::Query(crate::Query::Active, _), []) => ty == Type::BOOL,
         (Op::Clock | Op::GlobalAddr(_) | Op::Query(..), []) => ty == Type::I64,
+        (Op::Query(..), [Type::I32]) => ty == Type::I32,
+        (Op::Buffer { .. }, [Type::I64, Type::I64]) => ty == Type::I64,
         (Op::Argument { bytes, .. }, []) => is_number(ty) && bytes <= ty.lane_bytes(),
         (Op::SubGroupShuffle, &[x, Type::I32]) => x == ty,
         (Op::SubGroupBallot, [Type::BOOL]) => ty == Type::I32,
         (Op::SubGroupScan(op, _), _) => operands == [ty, ty] && binary_takes(op, ty),
-        (Op::Any, [Type::BOOL]) => ty == Type::BOOL,
+        (Op::Any | Op::Possibly, [Type::BOOL]) => ty == Type::BOOL,
         _ => false,
     }
 }

@@ -1,1 +1,57 @@
-//! The vectoriser.
+//! Turns a work-item's code into the code of a range of work-groups, with a work-item per lane.
+//!
+//! [`Profile`] weighs a kernel and proposes [`Plan`]s; [`vectorize`] carries one out. Its first stages rewrite scalar
+//! code, so that the last has nothing left to do but widen each instruction.
+
+mod addresses;
+mod grid;
+mod masks;
+mod plan;
+mod private;
+mod profile;
+mod rebase;
+mod regions;
+mod registers;
+mod route;
+mod sample;
+mod shapes;
+mod steps;
+mod widen;
+
+use jetcl_ir::{Function, Module, Space};
+use jetcl_passes::trace::step;
+use jetcl_passes::{promote_slots, simplify};
+
+pub use grid::{Grid, Grouping, SMALL_IDS};
+pub use plan::{Plan, Target};
+pub use profile::{Profile, Remark};
+pub use sample::Sample;
+pub use widen::SLACK;
+
+/// Rewrites a kernel's addresses into the form that [`Profile`] and [`vectorize`] expect.
+pub fn prepare(kernel: Function, module: &Module) -> Function {
+    let kernel = step("rebase", || rebase::rebase_counters(&kernel).unwrap_or(kernel));
+    step("addresses", || addresses::narrow_addresses(&kernel, module))
+}
+
+/// Makes a function of a launch block, scratch memory and the bounds of a range of groups, which must not be empty.
+/// What it still has of work-item code is the same for all groups: slots, variables, arguments and launch facts.
+pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, sample: &Sample<'_>) -> Function {
+    let reshaped = grid.reshape(kernel, plan.grouping).map(|func| step("reshape", || prepare(func, module)));
+    let kernel = reshaped.as_ref().unwrap_or(kernel);
+    let has_regions = !plan.lockstep && regions::has_barriers(kernel);
+    let mut func = step("regions", || if has_regions { regions::split_at_barriers(kernel) } else { regions::whole(kernel) });
+    if plan.lanes > 1 {
+        func = step("private", || private::lay_out(&func, plan.lanes).unwrap_or(func));
+        func = step("masks", || masks::linearize(&func, plan.speculates));
+    }
+    func = step("widen", || widen::widen(&func, module, grid, plan, sample, has_regions));
+    if plan.lockstep {
+        func = step("registers", || registers::align_local_arrays(&func, plan.lanes).unwrap_or(func));
+    }
+    match promote_slots(&func, &[Space::Private, Space::Local]) {
+        Some(promoted) => step("promote", || promoted),
+        None if plan.speculates => step("simplify", || simplify(&func)),
+        None => func,
+    }
+}

@@ -1,0 +1,134 @@
+//! Rules for comparisons, truth values and `select`. The negation of an integer comparison is another comparison.
+
+use jetcl_ir::BinaryOp::{self, And, Or, Xor};
+use jetcl_ir::CompareOp::{self, *};
+use jetcl_ir::{ConvertOp, Op, Type, UnaryOp, Value};
+
+use super::Folder;
+
+impl Folder {
+    pub(super) fn simplify_compare(&mut self, op: CompareOp, ty: Type, a: Value, b: Value) -> Option<Value> {
+        if op.is_float() {
+            let [a, b] = [self.exact_float(a)?, self.exact_float(b)?];
+            return Some(self.compare(op, a, b));
+        }
+        if matches!(op, Eq | Ne) && self.inst(a).op.is_constant() {
+            return Some(self.compare(op, b, a));
+        }
+        if let Some(holds) = self.decide(op, a, b) {
+            return Some(self.int(ty, holds.into()));
+        }
+        if self.is_extension(a) && self.is_extension(b) {
+            let [a, b] = [a, b].map(|x| self.resize(Type::I32, x));
+            return Some(self.compare(op, a, b));
+        }
+        if let [Some(a), Some(b)] = [a, b].map(|x| self.operand(x, Op::Convert(ConvertOp::ZeroExtend))) {
+            return Some(self.compare(if op == SLt { ULt } else if op == SLe { ULe } else { op }, a, b));
+        }
+        // C makes numbers of truth values, and tests them again.
+        if self.func().constant(b).is_some() {
+            return self.through_constant_choice(a, |folder, a| folder.compare(op, a, b));
+        }
+        self.func().constant(a)?;
+        self.through_constant_choice(b, |folder, b| folder.compare(op, a, b))
+    }
+
+    /// Applies an operation to both sides of a `select` between constants.
+    pub(super) fn through_constant_choice(&mut self, x: Value, apply: impl Fn(&mut Folder, Value) -> Value) -> Option<Value> {
+        let inst = self.inst(x);
+        let (Op::Select, &[condition, a, b]) = (inst.op, &inst.args[..]) else { return None };
+        self.func().constant(a).and(self.func().constant(b))?;
+        let (a, b) = (apply(self, a), apply(self, b));
+        Some(self.select(condition, a, b))
+    }
+
+    pub(super) fn negate_comparison(&mut self, x: Value) -> Option<Value> {
+        let inst = self.inst(x);
+        let (Op::Compare(op), &[a, b]) = (inst.op, &inst.args[..]) else { return None };
+        let (op, swaps) = op.negated()?;
+        Some(if swaps { self.compare(op, b, a) } else { self.compare(op, a, b) })
+    }
+
+    pub(super) fn simplify_logic(&mut self, op: BinaryOp, ty: Type, a: Value, b: Value) -> Option<Value> {
+        let absorbs = |folder: &Folder, whole, part| folder.operands(whole, op).is_some_and(|(x, y)| part == x || part == y);
+        match (op, self.func().constant(b)) {
+            (And, Some(1)) | (Or | Xor, Some(0)) => Some(a),
+            (And | Or, Some(_)) => Some(b),
+            (Xor, Some(_)) => Some(self.not(a)),
+            (Xor, None) => (a == b).then(|| self.int(ty, 0)),
+            _ if a == b || absorbs(self, a, b) => Some(a),
+            _ if absorbs(self, b, a) => Some(b),
+            _ => (self.operand(b, Op::Unary(UnaryOp::Not)) == Some(a)).then(|| self.int(ty, (op == Or).into())),
+        }
+    }
+
+    pub(super) fn simplify_select(&mut self, ty: Type, condition: Value, a: Value, b: Value) -> Option<Value> {
+        if let Some(holds) = self.truth(condition) {
+            return Some(if holds { a } else { b });
+        }
+        if a == b {
+            return Some(a);
+        }
+        if let Some(opposite) = self.operand(condition, Op::Unary(UnaryOp::Not)) {
+            return Some(self.select(opposite, b, a));
+        }
+        let chosen_by_same = |folder: &Folder, x| folder.operand(x, Op::Select) == Some(condition);
+        if chosen_by_same(self, a) {
+            return Some(self.select(condition, self.inst(a).args[1], b));
+        }
+        if chosen_by_same(self, b) {
+            return Some(self.select(condition, a, self.inst(b).args[2]));
+        }
+        if ty.is_bool() {
+            return (self.ty(condition) == ty).then(|| self.select_truths(condition, a, b));
+        }
+        if self.is_extension(a) && self.is_extension(b) && [a, b].iter().any(|&x| !self.inst(x).op.is_constant()) {
+            let [a, b] = [a, b].map(|x| self.resize(Type::I32, x));
+            let narrow = self.select(condition, a, b);
+            return Some(self.resize(ty, narrow));
+        }
+        self.minimum_or_maximum(condition, a, b).or_else(|| self.blend(ty, condition, a, b))
+    }
+
+    fn select_truths(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        let opposite = self.not(condition);
+        match (self.func().constant(a), self.func().constant(b)) {
+            (Some(1), _) => self.or(condition, b),
+            (_, Some(1)) => self.or(opposite, a),
+            _ => {
+                let (a, b) = (self.and(condition, a), self.and(opposite, b));
+                self.or(a, b)
+            }
+        }
+    }
+
+    fn minimum_or_maximum(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let inst = self.inst(condition);
+        let (Op::Compare(op), &[less, more]) = (inst.op, &inst.args[..]) else { return None };
+        let (minimum, maximum) = match op {
+            SLt | SLe => (BinaryOp::SMin, BinaryOp::SMax),
+            ULt | ULe => (BinaryOp::UMin, BinaryOp::UMax),
+            FLt => (BinaryOp::FMin, BinaryOp::FMax),
+            _ => return None,
+        };
+        let op = if (a, b) == (less, more) { minimum } else { ((a, b) == (more, less)).then_some(maximum)? };
+        Some(self.binary(op, a, b))
+    }
+
+    fn decide(&mut self, op: CompareOp, a: Value, b: Value) -> Option<bool> {
+        if a == b {
+            return Some(matches!(op, Eq | SLe | ULe));
+        }
+        let (first, second) = (self.range(a), self.range(b));
+        match op {
+            ULt if second.within(0, 0) => Some(false),
+            ULe if first.within(0, 0) => Some(true),
+            ULt | ULe if !first.is_natural() || !second.is_natural() => None,
+            Eq | Ne => (first.high < second.low || second.high < first.low).then_some(op == Ne),
+            SLt | ULt if first.high < second.low => Some(true),
+            SLt | ULt => (first.low >= second.high).then_some(false),
+            _ if first.high <= second.low => Some(true),
+            _ => (first.low > second.high).then_some(false),
+        }
+    }
+}

@@ -1,0 +1,349 @@
+//! The cost model: weighs a kernel for one launch, and proposes plans for it.
+//!
+//! It gives a plan that is quick to compile, a guess at the fastest, and the neighbours of any plan, among which timing
+//! real launches can then find a better one.
+
+use jetcl_ir::{AtomicOp, BinaryOp, EntityRef, Function, Label, Loc, Op, Query, Space, Value};
+use jetcl_passes::next_values;
+
+use crate::sample::Probe;
+use crate::shapes::Shapes;
+use crate::steps::{Step, Steps};
+use crate::{Grid, Grouping, Plan, Sample, Target};
+
+/// Costs, in simple vector instructions, per lane.
+const GATHER: f64 = 1.3;
+const ONE_BY_ONE: f64 = 4.0;
+/// A scalar instruction costs less than a vector one, as more run at once.
+const SCALAR: f64 = 0.6;
+/// How much longer a vector stays in a loop than its average lane, where memory decides.
+const DIVERGENCE: f64 = 2.0;
+const UNKNOWN_ITERATIONS: f64 = 16.0;
+/// More private memory than this per work-item leaves the cache when it is kept for many.
+const LARGE_PRIVATE_BYTES: u64 = 64 << 10;
+/// A tile's instructions, above which it neither fits the instruction cache nor compiles soon.
+const LARGEST_TILE: usize = 16_000;
+
+/// Why part of a kernel is slower than it might be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Remark {
+    UnknownStride,
+    IrregularAddress,
+    ScatteredAddress,
+    DivergentLoop,
+    OneByOne,
+    WaitsForOthers,
+}
+
+#[derive(Default)]
+pub struct Profile {
+    pub size: usize,
+    /// Instructions run per work-item.
+    pub work: f64,
+    pub has_unknown_loop: bool,
+    pub private_bytes: u64,
+    asks_for_group: bool,
+    needs_group: bool,
+    has_barriers: bool,
+    has_sub_groups: bool,
+    waits: bool,
+    /// Instructions run per vector, accesses aside.
+    vector_work: f64,
+    double_work: f64,
+    divergent_work: f64,
+    /// The cost per lane of what is done lane by lane, by the dimension that lanes run along.
+    lane_work: [f64; 3],
+    /// The loads that work-items share with their neighbours in each dimension.
+    shared_loads: [f64; 3],
+    /// The varying values that the busiest loop carries, and how often it runs.
+    carried: (usize, f64),
+    remarks: Vec<(Loc, Option<usize>, Remark)>,
+}
+
+struct Weigher<'a> {
+    func: &'a Function,
+    shapes: Shapes,
+    steps: Steps,
+    probe: Probe<'a>,
+    /// Whether a value comes straight from reading what another work-item has to change.
+    is_awaited: Vec<bool>,
+    profile: Profile,
+}
+
+impl Profile {
+    pub fn of(func: &Function, sample: &Sample<'_>) -> Profile {
+        let (shapes, [probe, ..]) = (Shapes::of(func), sample.probes(func));
+        let (steps, is_awaited) = (Steps::of(func, &shapes), vec![false; func.insts.len()]);
+        let mut weigher = Weigher { func, shapes, steps, probe, is_awaited, profile: Profile::default() };
+        weigher.weigh(Label::BODY, 1.0, 1.0, false);
+        weigher.profile
+    }
+
+    /// What keeps a plan's code from being plain vector code, by source line.
+    pub fn remarks(&self, plan: &Plan) -> Vec<(Loc, Remark)> {
+        let applies = self.remarks.iter().filter(|(_, axis, _)| axis.is_none_or(|axis| axis == plan.axes[0]));
+        let mut remarks: Vec<_> = applies.map(|&(loc, _, remark)| (loc, remark)).collect();
+        remarks.sort_unstable();
+        remarks.dedup();
+        remarks
+    }
+
+    /// The estimated time of a work-item under a plan, in simple vector instructions.
+    pub fn cost(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> f64 {
+        if plan.lanes == 1 {
+            return self.work * SCALAR;
+        }
+        let extents = plan.extents(grid, sample.global).into_iter().zip(plan.vector_shape());
+        let padding: f64 = extents.map(|(extent, items)| extent.next_multiple_of(items as u64) as f64 / extent as f64).product();
+        let registers = (f64::from(plan.lanes) / f64::from(plan.target.lanes)).max(1.0);
+        let lane_work = match plan.grouping {
+            Grouping::Flattened => self.work * GATHER / 8.0 + self.lane_work[0],
+            _ => self.lane_work[plan.axes[0]] + self.work * 0.02 * f64::from(plan.lanes / plan.width - 1),
+        };
+        (self.vector_work * registers / f64::from(plan.lanes) + lane_work) * padding
+    }
+
+    /// The plan with the least code that still uses the lanes well.
+    pub fn quick_plan(&self, target: Target, grid: &Grid, sample: &Sample<'_>) -> Plan {
+        let layouts = self.layouts(target, grid, sample).into_iter();
+        let cost = |plan: &Plan| self.cost(plan, grid, sample);
+        layouts.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("some layout always serves")
+    }
+
+    /// The plan with one lane, if the kernel can run so.
+    pub fn scalar_plan(&self, target: Target, grid: &Grid) -> Option<Plan> {
+        let grouping = if self.asks_for_group || self.needs_group { self.grouping(grid, true) } else { Grouping::Spans };
+        let plan = Plan { target, grouping, lanes: 1, axes: [0, 1, 2], width: 1, across: 1, down: 1, lockstep: false, speculates: false };
+        (!self.has_sub_groups).then_some(plan)
+    }
+
+    /// The plan that is likely to be fastest.
+    pub fn best_plan(&self, target: Target, grid: &Grid, sample: &Sample<'_>) -> Plan {
+        self.interleaved(self.quick_plan(target, grid, sample), grid, sample)
+    }
+
+    /// Plans that differ from one in a single respect, the most promising first.
+    pub fn neighbors(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> Vec<Plan> {
+        let mut plans = Vec::new();
+        if plan.lanes > 1 {
+            let (across, down, tiled) = (plan.across, plan.down, Plan { lockstep: false, speculates: true, ..*plan });
+            let shapes = [(across * 2, down), (across, down * 2), (across / 2, down), (across, down / 2), (across * 2, down / 2), (across / 2, down * 2)];
+            plans.extend(self.lockstep(plan, grid).filter(|_| !plan.lockstep));
+            plans.extend(shapes.map(|(across, down)| Plan { across, down, ..tiled }).into_iter().filter(|plan| self.fits(plan, grid, sample)));
+        }
+        let cost = |plan: &Plan| self.cost(plan, grid, sample);
+        let is_other = |other: &Plan| (other.grouping, other.lanes, other.axes) != (plan.grouping, plan.lanes, plan.axes);
+        let mut layouts: Vec<Plan> = self.layouts(plan.target, grid, sample).into_iter().filter(is_other).collect();
+        layouts.retain(|other| cost(other) < 2.5 * cost(plan));
+        layouts.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
+        plans.extend(layouts.into_iter().take(3).map(|layout| self.interleaved(layout, grid, sample)));
+        plans
+    }
+
+    /// Every way to deal the work-items to the lanes of a single vector.
+    fn layouts(&self, target: Target, grid: &Grid, sample: &Sample<'_>) -> Vec<Plan> {
+        let scalar = self.scalar_plan(target, grid);
+        if scalar.is_some() && (self.waits || self.private_bytes > LARGE_PRIVATE_BYTES) {
+            return scalar.into_iter().collect();
+        }
+        let mut lanes = vec![if self.has_sub_groups { 16 } else { target.lanes }];
+        if !self.has_sub_groups && self.double_work > 0.3 * self.vector_work && target.lanes >= 8 {
+            lanes.insert(0, target.lanes / 2);
+        }
+        let mut groupings = Vec::new();
+        if !self.needs_group && (!self.asks_for_group || grid.local.is_some_and(|local| local[0] < 2 * u32::from(target.lanes))) {
+            groupings.push(Grouping::Spans);
+        }
+        if self.needs_group || self.asks_for_group {
+            groupings.insert(0, self.grouping(grid, false));
+            groupings.extend((groupings[0] == Grouping::Groups && grid.dimensions > 1).then_some(Grouping::Flattened));
+        }
+        let mut plans = Vec::new();
+        for (&grouping, &lanes) in groupings.iter().flat_map(|grouping| lanes.iter().map(move |lanes| (grouping, lanes))) {
+            let is_free = grouping == Grouping::Spans || grouping == Grouping::Groups && grid.local.is_some() && !self.has_sub_groups;
+            for axes in [[0, 1, 2], [1, 0, 2], [2, 1, 0]].into_iter().take(if is_free { grid.dimensions.into() } else { 1 }) {
+                let plan = Plan { target, grouping, lanes, axes, width: lanes, across: 1, down: 1, lockstep: false, speculates: false };
+                let [along, rows, _] = plan.extents(grid, sample.global);
+                let is_narrow = along < lanes.into() && rows > 1 && (grouping == Grouping::Spans || grid.local.is_some());
+                plans.push(Plan { width: if is_narrow { along.next_power_of_two() as u8 } else { lanes }, ..plan });
+            }
+        }
+        plans.extend(scalar);
+        plans
+    }
+
+    /// Groups are flattened where sub-groups or private slots need linear ids that boxes would not give.
+    fn grouping(&self, grid: &Grid, is_scalar: bool) -> Grouping {
+        let has_linear_boxes = match grid.local {
+            None => !self.has_sub_groups && !self.has_barriers,
+            Some([x, y, z]) => is_scalar || !self.has_sub_groups || x % 16 == 0 || y * z == 1 || 16 % x == 0 && (z == 1 || x * y % 16 == 0),
+        };
+        if grid.dimensions == 1 || has_linear_boxes { Grouping::Groups } else { Grouping::Flattened }
+    }
+
+    /// A layout with as many vectors in step as hide latencies without running out of registers.
+    fn interleaved(&self, layout: Plan, grid: &Grid, sample: &Sample<'_>) -> Plan {
+        if layout.lanes == 1 {
+            return layout;
+        }
+        let mut plan = Plan { speculates: true, ..layout };
+        if let Some(lockstep) = self.lockstep(&plan, grid) {
+            return lockstep;
+        }
+        let registers = usize::from(plan.target.registers) * usize::from(plan.target.lanes) / usize::from(plan.lanes.max(plan.target.lanes));
+        let rows_share = self.shared_loads[plan.axes[1]] > 0.05 * self.work;
+        let wanted = match self.carried.0 {
+            _ if self.divergent_work > 0.5 * self.work => 4.min(registers / (self.carried.0 + 3)),
+            0 => if rows_share { 8 } else if self.size < 100 { 4 } else { 2 },
+            carried => (registers * 3 / 4 / carried).min(if rows_share { 16 } else { 8 }),
+        };
+        while 2 * plan.copies() <= wanted {
+            let (wider, taller) = (Plan { across: 2 * plan.across, ..plan }, Plan { down: 2 * plan.down, ..plan });
+            let order = if rows_share && plan.down < 8 { [taller, wider] } else { [wider, taller] };
+            let Some(larger) = order.into_iter().find(|larger| self.fits(larger, grid, sample)) else { break };
+            plan = larger;
+        }
+        plan
+    }
+
+    fn lockstep(&self, plan: &Plan, grid: &Grid) -> Option<Plan> {
+        let (extents, vector) = (plan.extents(grid, [1; 3]), plan.vector_shape());
+        let [across, down] = [0, 1].map(|axis| extents[axis].div_ceil(vector[axis] as u64));
+        let is_possible = self.has_barriers && grid.local.is_some() && extents[2] == 1 && across * down <= 32;
+        let plan = Plan { across: across as u8, down: down as u8, lockstep: true, speculates: true, ..*plan };
+        (is_possible && plan.copies() * self.size <= LARGEST_TILE).then_some(plan)
+    }
+
+    fn fits(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> bool {
+        let (extents, tile) = (plan.extents(grid, sample.global), plan.tile_shape());
+        let leaves_work_to_share = sample.global.iter().product::<u64>() >= 4 * (tile[0] * tile[1]) as u64;
+        (1..=16).contains(&plan.copies())
+            && (plan.copies() == 1 || plan.copies() * self.size <= LARGEST_TILE && leaves_work_to_share)
+            && (plan.across == 1 || tile[0] as u64 <= extents[0])
+            && (plan.down == 1 || tile[1] as u64 <= extents[1])
+    }
+}
+
+impl Weigher<'_> {
+    /// `runs` is how often a work-item runs the construct, and `slowdown` how much more often its vector does.
+    fn weigh(&mut self, label: Label, runs: f64, slowdown: f64, in_divergent_loop: bool) {
+        let func = self.func;
+        for value in func[label].insts() {
+            let (inst, varies) = (&func[value], self.shapes.varies(value));
+            let profile = &mut self.profile;
+            profile.size += 1;
+            profile.work += runs;
+            profile.vector_work += runs * slowdown * if varies { 1.0 } else { SCALAR };
+            profile.double_work += if varies && inst.ty.lane_bits() == 64 && !matches!(inst.op, Op::PtrAdd | Op::PtrIndex(_)) { runs * slowdown } else { 0.0 };
+            profile.divergent_work += if in_divergent_loop { runs } else { 0.0 };
+            self.note_needs(value);
+            match inst.op {
+                Op::Loop(inner) => {
+                    let (iterations, is_even) = self.iterations(inner, value);
+                    let (runs, is_uneven) = (runs * iterations, self.shapes.diverges(inner) && !is_even);
+                    let carried = func[inner].params.iter().filter(|&&param| self.shapes.varies(param)).count();
+                    if carried > 0 && runs > self.profile.carried.1 {
+                        self.profile.carried = (carried, runs);
+                    }
+                    self.profile.remarks.extend(is_uneven.then_some((inst.loc, None, Remark::DivergentLoop)));
+                    self.weigh(inner, runs, if is_uneven { slowdown.max(DIVERGENCE) } else { slowdown }, in_divergent_loop || is_uneven);
+                    self.note_waiting(inner);
+                }
+                Op::If(inner) | Op::Block(inner) => self.weigh(inner, runs, slowdown, in_divergent_loop),
+                Op::Load(access) | Op::Store(access) if self.shapes.varies(inst.args[0]) => self.weigh_access(value, access, runs * slowdown),
+                Op::Atomic(..) if !self.shapes.varies(inst.args[0]) => {}
+                Op::Atomic(..) | Op::Call(_) => {
+                    let is_rare = matches!(inst.op, Op::Call(_)) && label != Label::BODY && inst.loc != Loc::NONE;
+                    let cost = if is_rare { 0.1 } else { ONE_BY_ONE } * runs;
+                    self.profile.work += cost;
+                    self.profile.lane_work.iter_mut().for_each(|work| *work += cost * SCALAR * 1.2);
+                    self.profile.remarks.push((inst.loc, None, Remark::OneByOne));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn note_needs(&mut self, value: Value) {
+        let (func, profile) = (self.func, &mut self.profile);
+        match func[value].op {
+            Op::Query(query, _) => {
+                use Query::*;
+                profile.asks_for_group |= matches!(query, LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups);
+            }
+            Op::SlotAddr(slot) if func.slots[slot].space == Space::Private => profile.private_bytes = profile.private_bytes.max(func.slots[slot].size),
+            Op::Load(access) | Op::Store(access) => profile.needs_group |= access.space == Space::Local,
+            Op::SlotAddr(_) | Op::Atomic(_, Space::Local) => profile.needs_group = true,
+            Op::Barrier => (profile.needs_group, profile.has_barriers) = (true, true),
+            op if op.is_sub_group_op() => (profile.needs_group, profile.has_sub_groups) = (true, true),
+            _ => {}
+        }
+    }
+
+    fn weigh_access(&mut self, value: Value, access: jetcl_ir::Access, runs: f64) {
+        let (inst, bytes) = (&self.func[value], i64::from(access.bytes));
+        let (base, offset) = jetcl_passes::memory::split_offset(self.func, inst.args[0]);
+        for axis in 0..3 {
+            let step = self.steps.get(base, axis);
+            let (cost, remark) = match step {
+                Step::Fixed(step) if step == 0 || step == bytes => (0.0, None),
+                Step::Fixed(step) => ((step.unsigned_abs() as f64 / bytes as f64).log2().clamp(1.0, 8.0) * GATHER / 8.0, None),
+                Step::Mostly(_) => (GATHER / 3.0, None),
+                Step::Even => (GATHER, Some(Remark::UnknownStride)),
+                Step::Smooth => (GATHER * 0.8, Some(Remark::IrregularAddress)),
+                Step::Scattered => (GATHER, Some(Remark::ScatteredAddress)),
+            };
+            let is_load = inst.op == Op::Load(access);
+            // The later parts of a struct or short vector come nearly free with the first.
+            let share = if (1..64).contains(&offset) { 0.3 } else if is_load { 1.0 } else { 1.5 };
+            self.profile.lane_work[axis] += runs * cost * share;
+            self.profile.remarks.extend(remark.map(|remark| (inst.loc, Some(axis), remark)));
+            let is_stencil = offset.unsigned_abs() >= 256 || matches!(step, Step::Mostly(_));
+            self.profile.shared_loads[axis] += if is_load && (step == Step::Fixed(0) || is_stencil) { runs } else { 0.0 };
+        }
+    }
+
+    /// Estimates a loop's iterations from a counter that an exit compares, and tells whether it has such an exit.
+    fn iterations(&mut self, label: Label, head: Value) -> (f64, bool) {
+        let (func, params) = (self.func, &self.func[label].params);
+        let tests = func[label].body.iter().filter_map(|&value| jetcl_passes::Exit::of(func, value, label));
+        let test = tests.map(|exit| &func[exit.condition]).find(|test| matches!(test.op, Op::Compare(op) if !op.is_float()));
+        let mut values: Vec<Option<u64>> = func[head].args.iter().map(|&initial| self.probe.get(initial)).collect();
+        let mut gaps = Vec::new();
+        for mut probe in [self.probe.clone(), self.probe.clone()] {
+            params.iter().zip(&values).for_each(|(&param, &bits)| probe.suppose(param, bits));
+            let mut side = |value: Value| Some(func.ty(value).signed(probe.get(value)?) as f64);
+            gaps.extend(test.and_then(|test| Some(side(test.args[0])? - side(test.args[1])?)));
+            values = next_values(func, label).unwrap_or_default().iter().map(|&next| probe.get(next)).collect();
+        }
+        match (&gaps[..], test) {
+            (&[first, second], Some(test)) if first != second => {
+                ((first / (first - second)).abs() + 1.0, test.args.iter().all(|&side| self.steps.is_affine(side)))
+            }
+            _ => {
+                self.profile.has_unknown_loop = true;
+                (UNKNOWN_ITERATIONS, false)
+            }
+        }
+    }
+
+    /// Finds whether a loop branches on memory that another work-item has to change, as a spin lock does. In step with
+    /// that work-item it would never end. Counting and compare-exchange retries always let some lane on.
+    fn note_waiting(&mut self, label: Label) {
+        let func = self.func;
+        func.walk(label, &mut |value, inst| {
+            let constant = |index: usize| func.constant(inst.args[index]);
+            self.is_awaited[value.index()] = match inst.op {
+                Op::Atomic(AtomicOp::CompareExchange, _) => !self.shapes.varies(inst.args[1]) && !matches!(func[inst.args[1]].op, Op::Load(_)),
+                Op::Atomic(op, _) if op.arithmetic() == Some(BinaryOp::Add) => constant(1) == Some(0),
+                Op::Atomic(..) => true,
+                Op::Load(access) => access.volatile,
+                op => (op.is_pure() || matches!(op, Op::If(_))) && inst.args.iter().any(|arg| self.is_awaited[arg.index()]),
+            };
+            if matches!(inst.op, Op::If(inner) if self.is_awaited[value.index()] && self.shapes.is_left_early(inner)) {
+                self.profile.waits = true;
+                self.profile.remarks.push((inst.loc, None, Remark::WaitsForOthers));
+            }
+        });
+    }
+}

@@ -1,0 +1,88 @@
+//! Estimates how each value changes from one work-item to the next in each dimension. It guides choices only; no result
+//! depends on it.
+
+use jetcl_ir::{BinaryOp, ConvertOp, EntityRef, Function, Inst, Label, Op, Query, Value};
+
+use crate::shapes::Shapes;
+
+/// From the most regular to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Step {
+    Fixed(i64),
+    /// By a constant, but where something like a clamp or a remainder steps in.
+    Mostly(i64),
+    /// By an amount that depends on the launch.
+    Even,
+    /// By some function of the ids.
+    Smooth,
+    /// By what is in memory.
+    Scattered,
+}
+
+pub(crate) const STILL: Step = Step::Fixed(0);
+
+pub(crate) struct Steps(Vec<[Step; 3]>);
+
+impl Steps {
+    pub fn of(func: &Function, shapes: &Shapes) -> Steps {
+        let mut steps = Steps(func.insts.keys().map(|value| [if shapes.varies(value) { Step::Scattered } else { STILL }; 3]).collect());
+        func.walk(Label::BODY, &mut |value, inst| {
+            if shapes.varies(value) {
+                steps.0[value.index()] = [0, 1, 2].map(|axis| steps.derive(func, inst, axis));
+            }
+        });
+        steps
+    }
+
+    pub fn get(&self, value: Value, axis: usize) -> Step {
+        self.0[value.index()][axis]
+    }
+
+    /// Whether a value is a sum of multiples of the ids.
+    pub fn is_affine(&self, value: Value) -> bool {
+        self.0[value.index()].iter().all(|step| matches!(step, Step::Fixed(_) | Step::Even))
+    }
+
+    fn derive(&self, func: &Function, inst: &Inst, axis: usize) -> Step {
+        use BinaryOp::*;
+        let arg = |index: usize| self.get(inst.args[index], axis);
+        let constant = || func.constant(inst.args[1]).map(|bits| inst.ty.signed(bits));
+        let worst = inst.args.iter().map(|&arg| self.get(arg, axis)).filter(|&step| step != STILL).max();
+        match (inst.op, worst) {
+            (Op::Query(Query::GlobalId | Query::LocalId, dimension), _) => Step::Fixed((usize::from(dimension) == axis).into()),
+            (Op::Query(Query::Lane, _), _) => Step::Fixed(1),
+            (Op::Atomic(..) | Op::Call(_), _) => Step::Scattered,
+            (Op::Load(access), _) if access.space == jetcl_ir::Space::Private => Step::Scattered,
+            (_, None) => STILL,
+            (Op::Binary(Add) | Op::PtrAdd, _) => arg(0).plus(arg(1)),
+            (Op::Binary(Sub), _) => arg(0).plus(arg(1).times(-1)),
+            (Op::PtrIndex(scale), _) => arg(0).plus(arg(1).times(scale.into())),
+            (Op::Binary(Mul), _) if constant().is_some() => arg(0).times(constant().unwrap_or(1)),
+            (Op::Binary(Shl), _) if constant().is_some() => arg(0).times(1 << constant().unwrap_or(0).min(40)),
+            (Op::Binary(Mul), Some(Step::Fixed(_) | Step::Mostly(_) | Step::Even)) if arg(0) == STILL || arg(1) == STILL => Step::Even,
+            (Op::Convert(ConvertOp::SignExtend | ConvertOp::ZeroExtend | ConvertOp::Truncate), Some(step)) => step,
+            (Op::Binary(LShr | AShr | UDiv | SDiv | UMulHigh | SMulHigh), Some(Step::Fixed(1) | Step::Mostly(1))) => Step::Mostly(0),
+            (Op::Binary(SMin | SMax | UMin | UMax | URem | SRem | And), Some(Step::Fixed(step) | Step::Mostly(step))) => Step::Mostly(step),
+            (Op::Load(_), _) => Step::Scattered,
+            (_, Some(step)) => step.max(Step::Smooth),
+        }
+    }
+}
+
+impl Step {
+    fn plus(self, other: Step) -> Step {
+        match (self, other) {
+            (Step::Fixed(a), Step::Fixed(b)) => Step::Fixed(a.wrapping_add(b)),
+            (Step::Fixed(a) | Step::Mostly(a), Step::Fixed(b) | Step::Mostly(b)) => Step::Mostly(a.wrapping_add(b)),
+            _ => self.max(other),
+        }
+    }
+
+    fn times(self, factor: i64) -> Step {
+        match self {
+            Step::Fixed(step) => Step::Fixed(step.wrapping_mul(factor)),
+            Step::Mostly(step) => Step::Mostly(step.wrapping_mul(factor)),
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Takes bounds tests and clamps out of a tile's fast version.
+//!
+//! A *guard* is a comparison, minimum or maximum of values that are affine in the ids. Where the sample launch shows
+//! that it nearly always goes one way, the tile checks its extreme lanes once, in scalar code, and then assumes it.
+
+use std::collections::BTreeMap;
+
+use jetcl_ir::{BinaryOp, CompareOp, EntityRef, Label, Op, Query, Type, Value};
+use jetcl_passes::{Folder, Rewrite};
+
+use super::Widener;
+use super::forms::Form;
+use crate::steps::Step;
+
+pub(super) struct Guard {
+    value: Value,
+    /// The comparison that must hold in no lane.
+    failure: (CompareOp, Value, Value),
+    outcome: Outcome,
+}
+
+enum Outcome {
+    Truth(bool),
+    Operand(Value),
+}
+
+/// Scalar conditions, one of which holds wherever a comparison might hold in some lane. Each list keeps the extremes of
+/// the constants that were seen with some bases.
+#[derive(Default)]
+struct Doubts {
+    /// `a - b + constant < 0`, and whether the two are unsigned.
+    less: BTreeMap<(Value, Value, bool), i64>,
+    /// `a - b + constant == 0`.
+    equal: BTreeMap<(Value, Value), (i64, i64)>,
+    /// `a + constant` wraps.
+    wraps: BTreeMap<(Value, bool), (i64, i64)>,
+}
+
+impl Widener<'_> {
+    pub(super) fn find_guards(&self, region: Label) -> Vec<Guard> {
+        let (from, mut guards) = (self.copier.from, Vec::new());
+        let mut probes = self.sample.probes(from);
+        // Values from outside the region are at hand from its start.
+        let mut is_late = vec![false; from.insts.len()];
+        from.walk(region, &mut |value, inst| {
+            if let Some(label) = inst.op.construct() {
+                from[label].params.iter().chain(&from[label].results).for_each(|value| is_late[value.index()] = true);
+            }
+            let is_special = matches!(inst.op, Op::Any | Op::Possibly | Op::Query(Query::Active, _));
+            is_late[value.index()] = !inst.op.is_pure() || is_special || inst.args.iter().any(|arg| is_late[arg.index()]);
+            let is_regular = |&arg: &Value| (0..3).all(|axis| self.steps.get(arg, axis) <= Step::Even);
+            if !is_late[value.index()] && self.shapes.varies(value) && inst.args.iter().all(is_regular) {
+                let mut is_always = |holds: &dyn Fn(&mut crate::sample::Probe<'_>) -> Option<bool>| probes.iter_mut().all(|probe| holds(probe) == Some(true));
+                guards.extend(match (inst.op, &inst.args[..]) {
+                    (Op::Compare(op), &[a, b]) if !op.is_float() => {
+                        let truth = [true, false].into_iter().find(|&truth| is_always(&|probe| Some(probe.get(value)? == u64::from(truth))));
+                        truth.map(|truth| Guard { value, failure: if truth { opposite(op, a, b) } else { (op, a, b) }, outcome: Outcome::Truth(truth) })
+                    }
+                    (Op::Binary(op @ (BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax)), &[a, b]) => {
+                        let less = if matches!(op, BinaryOp::SMin | BinaryOp::SMax) { CompareOp::SLt } else { CompareOp::ULt };
+                        let sides = [(a, b), (b, a)].into_iter().find(|&(side, _)| is_always(&|probe| Some(probe.get(value)? == probe.get(side)?)));
+                        sides.map(|(side, other)| {
+                            let failure = if matches!(op, BinaryOp::SMin | BinaryOp::UMin) { (less, other, side) } else { (less, side, other) };
+                            Guard { value, failure, outcome: Outcome::Operand(side) }
+                        })
+                    }
+                    _ => None,
+                });
+            }
+        });
+        guards
+    }
+
+    /// Leaves for the general version unless the guards go the expected way, and defines them so.
+    pub(super) fn assume_guards(&mut self, guards: &[Guard], general: Label) {
+        let mut doubts = Doubts::default();
+        for guard in guards {
+            let (op, a, b) = guard.failure;
+            self.emit_ahead(a);
+            self.emit_ahead(b);
+            if self.doubt(&mut doubts, op, a, b).is_some() {
+                match guard.outcome {
+                    Outcome::Operand(side) => self.alias(guard.value, side),
+                    Outcome::Truth(truth) => {
+                        let truth = self.copier.out.boolean(truth);
+                        self.define(guard.value, |widener, _| widener.forms.of(&mut widener.copier.out, truth));
+                    }
+                }
+                self.mark_done(guard.value);
+            }
+        }
+        for doubt in doubts.conditions(&mut self.copier.out) {
+            self.copier.out.jump_if(doubt, general, &[]);
+        }
+    }
+
+    /// A `Possibly` of a comparison, from its extreme lanes.
+    pub(super) fn possibly(&mut self, value: Value) -> Option<Value> {
+        let (from, mut doubts) = (self.copier.from, Doubts::default());
+        let test = &from[from[value].args[0]];
+        let (Op::Possibly, Op::Compare(op)) = (from[value].op, test.op) else { return None };
+        self.doubt(&mut doubts, op, test.args[0], test.args[1])?;
+        let out = &mut self.copier.out;
+        let never = out.boolean(false);
+        Some(doubts.conditions(out).into_iter().fold(never, |any, doubt| out.or(any, doubt)))
+    }
+
+    fn emit_ahead(&mut self, value: Value) {
+        let inst = &self.copier.from[value];
+        let is_at_hand = self.copier.copied(value).is_some_and(|copy| self.copier.out.builder.is_visible(copy));
+        if inst.op.is_pure() && !self.is_done(value) && (self.shapes.varies(value) || !is_at_hand) {
+            inst.args.iter().for_each(|&arg| self.emit_ahead(arg));
+            self.inst(value);
+            self.mark_done(value);
+        }
+    }
+
+    /// Adds the conditions under which a comparison might hold, if both sides are affine.
+    fn doubt(&mut self, doubts: &mut Doubts, op: CompareOp, a: Value, b: Value) -> Option<()> {
+        use CompareOp::*;
+        let mut sides = Vec::new();
+        for copy in 0..self.tile.copies {
+            let (Form::Affine(a), Form::Affine(b)) = (self.form(a, copy), self.form(b, copy)) else { return None };
+            sides.push([(a.base, self.forms.offsets(a)), (b.base, self.forms.offsets(b))]);
+        }
+        let is_modest = sides.iter().flatten().flat_map(|side| &side.1).all(|offset| offset.unsigned_abs() < 1 << 40);
+        if !is_modest || !matches!(op, Eq | SLt | SLe | ULt | ULe) {
+            return None;
+        }
+        let is_unsigned = matches!(op, ULt | ULe);
+        for [(a, first), (b, second)] in sides {
+            let differences = first.iter().zip(&second).map(|(a, b)| a - b);
+            if op == Eq {
+                widen(doubts.equal.entry((a, b)).or_insert((i64::MAX, i64::MIN)), differences);
+                continue;
+            }
+            let least = doubts.less.entry((a, b, is_unsigned)).or_insert(i64::MAX);
+            *least = differences.map(|difference| difference - i64::from(matches!(op, SLe | ULe))).fold(*least, i64::min);
+            for (base, offsets) in [(a, &first), (b, &second)] {
+                widen(doubts.wraps.entry((base, is_unsigned)).or_insert((0, 0)), offsets.iter().copied());
+            }
+        }
+        Some(())
+    }
+}
+
+impl Doubts {
+    fn conditions(self, out: &mut Folder) -> Vec<Value> {
+        let extend = |out: &mut Folder, x: Value, is_unsigned: bool| if is_unsigned { out.resize_unsigned(Type::I64, x) } else { out.resize(Type::I64, x) };
+        let mut conditions = Vec::new();
+        for ((a, b, is_unsigned), least) in self.less {
+            let (a, b) = (extend(out, a, is_unsigned), extend(out, b, is_unsigned));
+            let a = out.binary_with(BinaryOp::Add, a, least);
+            conditions.push(out.compare(CompareOp::SLt, a, b));
+        }
+        for ((a, b), (least, most)) in self.equal {
+            let gap = out.binary(BinaryOp::Sub, b, a);
+            let gap = out.binary_with(BinaryOp::Sub, gap, least);
+            conditions.push(out.compare_with(CompareOp::ULe, gap, (most - least).min(out.ty(gap).all_ones().min(1 << 62) as i64)));
+        }
+        for ((base, is_unsigned), (least, most)) in self.wraps {
+            // A 64-bit base must also leave room for the sums above.
+            let half: i64 = if out.ty(base) == Type::I32 { 1 << 31 } else { 1 << 60 };
+            let (low, high) = if is_unsigned { (0, 2 * half - 1) } else { (-half, half - 1) };
+            let base = extend(out, base, is_unsigned);
+            let [low, high] = [low - least, high - most].map(|bound| out.int(Type::I64, bound));
+            conditions.extend([out.compare(CompareOp::SLt, base, low), out.compare(CompareOp::SLt, high, base)]);
+        }
+        conditions
+    }
+}
+
+fn widen(extremes: &mut (i64, i64), values: impl Iterator<Item = i64>) {
+    *extremes = values.fold(*extremes, |(least, most), value| (least.min(value), most.max(value)));
+}
+
+fn opposite(op: CompareOp, a: Value, b: Value) -> (CompareOp, Value, Value) {
+    let (op, swaps) = op.negated().expect("an integer comparison has an opposite");
+    if swaps { (op, b, a) } else { (op, a, b) }
+}
