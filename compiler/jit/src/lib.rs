@@ -1,11 +1,31 @@
 //! Compiles a linked program's kernels when they are launched, and picks among their variants.
+//!
+//! A variant assumes facts about its launches, and is used only where they hold. A kernel starts on a variant that is
+//! quick to compile. Once it has run for longer than compiling takes, variants with constant arguments, unrolling and
+//! interleaving are timed on its real launches, and the fastest stays. All give the same bits.
+
+mod block;
+mod dispatch;
+mod facts;
+mod lower;
+mod outline;
+mod pipeline;
+mod specialize;
+mod tuner;
+mod variables;
+mod variants;
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
 
+pub use dispatch::Dispatch;
 pub use jetcl_codegen::Backend;
 use jetcl_ir::Module;
+use jetcl_passes::Library;
+use outline::Outline;
+use parking_lot::Mutex;
+use variables::Variables;
+use variants::Variants;
 
 pub const MAX_GROUP_SIZE: u64 = 4096;
 pub const SUB_GROUP_SIZE: u64 = 16;
@@ -14,6 +34,10 @@ pub const SUB_GROUP_SIZE: u64 = 16;
 pub enum Error {
     #[error("{0}")]
     TooLarge(String),
+    #[error("the program calls `{0}`, which the runtime does not have")]
+    UnknownHostFunction(String),
+    #[error(transparent)]
+    Codegen(#[from] jetcl_codegen::Error),
 }
 
 /// How a program's kernels are compiled.
@@ -31,7 +55,15 @@ pub struct Settings {
 
 /// A linked module with its program-scope variables, and the variants made so far.
 pub struct Program {
-    module: Module,
+    library: Library,
+    settings: Settings,
+    variables: Variables,
+    kernels: Vec<OnceLock<KernelState>>,
+}
+
+struct KernelState {
+    outline: Outline,
+    variants: Mutex<Variants>,
 }
 
 /// A range of work-items. Unused dimensions have size 1 and offset 0.
@@ -76,68 +108,42 @@ pub struct Needs {
     pub calls_host: bool,
 }
 
-/// A launch that is ready to run, as a number of units that may run in any order on any threads.
-pub struct Dispatch {}
-
 impl Program {
     /// Allocates and initialises the module's variables. Compiles nothing.
-    pub fn new(module: Module, _settings: Settings) -> Result<Arc<Program>, Error> {
-        Ok(Arc::new(Program { module }))
+    pub fn new(module: Module, settings: Settings) -> Result<Arc<Program>, Error> {
+        let (variables, kernels) = (Variables::new(&module)?, module.kernels.iter().map(|_| OnceLock::new()).collect());
+        Ok(Arc::new(Program { library: Library::new(module), settings, variables, kernels }))
     }
 
     pub fn module(&self) -> &Module {
-        &self.module
+        &self.library.module
     }
 
     /// `kernel` indexes the module's kernels, here and below.
-    pub fn needs(&self, _kernel: usize) -> Needs {
-        Needs::default()
+    pub fn needs(&self, kernel: usize) -> Needs {
+        self.state(kernel).outline.needs
     }
 
     /// The local size that a launch without one gets.
-    pub fn local_size(&self, _kernel: usize, _range: &NdRange) -> [u64; 3] {
-        [1; 3]
+    pub fn local_size(&self, kernel: usize, range: &NdRange) -> [u64; 3] {
+        let required = self.module().kernels[kernel].required_group_size;
+        required.map_or_else(|| facts::choose_local_size(range, self.settings.threads), |size| size.map(u64::from))
     }
 
     /// Picks a variant for a launch, and compiles it if need be, which is safe on a thread with a small stack.
-    pub fn prepare(self: &Arc<Self>, _kernel: usize, _launch: &Launch<'_>) -> Result<Dispatch, Error> {
-        Ok(Dispatch {})
-    }
-}
-
-impl Dispatch {
-    pub fn units(&self) -> u64 {
-        0
-    }
-
-    /// The size of the memory that each thread passes to `run`.
-    pub fn scratch_bytes(&self) -> usize {
-        0
+    pub fn prepare(self: &Arc<Self>, kernel: usize, launch: &Launch<'_>) -> Result<Dispatch, Error> {
+        let state = self.state(kernel);
+        let local = match launch.range.local {
+            Some(local) => local,
+            None if state.outline.observes_group => self.local_size(kernel, &launch.range),
+            None => [1; 3],
+        };
+        let job = facts::Job { program: self, kernel: &self.module().kernels[kernel], outline: &state.outline, launch, local };
+        let choice = state.variants.lock().choose(&job)?;
+        Ok(Dispatch::new(&job, choice))
     }
 
-    /// The stack that `run` needs, host functions aside.
-    pub fn stack_bytes(&self) -> usize {
-        0
-    }
-
-    /// The time that all units should take on one thread, if it can be foreseen.
-    pub fn expected_time(&self) -> Option<Duration> {
-        None
-    }
-
-    /// Runs some of the units.
-    ///
-    /// # Safety
-    ///
-    /// `scratch` is aligned to 4096 bytes, has `scratch_bytes` and is this call's alone. The arguments are valid for
-    /// the kernel, and the floating-point control state is the default.
-    pub unsafe fn run(&self, _units: Range<u64>, _scratch: *mut u8) {}
-
-    /// Reports the time that the units took, summed over the threads, which guides later choices of variant.
-    pub fn finished(&self, _busy: Duration) {}
-
-    /// The file and line of the instruction at an address, if it is in this launch's code.
-    pub fn locate(&self, _address: usize) -> Option<(&str, u32)> {
-        None
+    fn state(&self, kernel: usize) -> &KernelState {
+        self.kernels[kernel].get_or_init(|| KernelState { outline: Outline::of(self.module(), kernel), variants: Mutex::default() })
     }
 }

@@ -114,7 +114,7 @@ impl Array {
             let mut changed = out.lanes(self.vector.mask(), positions.clone().map(|position| (0..count).contains(&position).into()));
             if let Some(mut mask) = mask {
                 if count != lanes || first % lanes != 0 {
-                    let numbers = mask_to_numbers(out, mask);
+                    let numbers = out.truth_to_number(mask);
                     let placed = place(out, numbers);
                     mask = out.compare_with(CompareOp::Ne, placed, 0);
                 }
@@ -125,13 +125,6 @@ impl Array {
             out.store(self.access(), address, merged);
         }
     }
-}
-
-/// A mask in a form that can be shuffled.
-pub(crate) fn mask_to_numbers(out: &mut Folder, mask: Value) -> Value {
-    let ty = Type::I32.with_lanes(out.ty(mask).lanes);
-    let (on, off) = (out.int(ty, -1), out.int(ty, 0));
-    out.select(mask, on, off)
 }
 
 impl<'a> Rewrite<'a> for Aligner<'a> {

@@ -7,6 +7,13 @@ use jetcl_ir::{ConvertOp, Op, Type, UnaryOp, Value};
 use super::Folder;
 
 impl Folder {
+    /// -1 where a condition holds and 0 elsewhere, which can be stored and shuffled.
+    pub fn truth_to_number(&mut self, condition: Value) -> Value {
+        let ty = Type::I32.with_lanes(self.ty(condition).lanes);
+        let (on, off) = (self.int(ty, -1), self.int(ty, 0));
+        self.select(condition, on, off)
+    }
+
     pub(super) fn simplify_compare(&mut self, op: CompareOp, ty: Type, a: Value, b: Value) -> Option<Value> {
         if op.is_float() {
             let [a, b] = [self.exact_float(a)?, self.exact_float(b)?];

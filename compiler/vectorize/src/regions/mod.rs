@@ -114,16 +114,8 @@ impl<'a> Rewrite<'a> for Splitter<'a> {
 
     fn alias(&mut self, _: Value, _: Value) {}
 
-    fn region(&mut self, region: &[Value]) {
-        if self.items.is_none() {
-            return self.group_region(region);
-        }
-        for &value in region {
-            if self.copier.out.is_reachable() {
-                self.copier.locate(value);
-                self.inst(value);
-            }
-        }
+    fn region(&mut self, region: &'a [Value]) {
+        if self.items.is_none() { self.group_region(region) } else { self.item_region(region) }
     }
 
     /// Regions also write the slots that are made here.
@@ -137,6 +129,15 @@ impl<'a> Rewrite<'a> for Splitter<'a> {
 }
 
 impl Splitter<'_> {
+    fn item_region(&mut self, insts: &[Value]) {
+        for &value in insts {
+            if self.copier.out.is_reachable() {
+                self.copier.locate(value);
+                self.inst(value);
+            }
+        }
+    }
+
     fn group_region(&mut self, region: &[Value]) {
         let (from, mut start) = (self.copier.from, 0);
         for (end, &boundary) in region.iter().enumerate() {
@@ -152,10 +153,7 @@ impl Splitter<'_> {
     fn segment(&mut self, insts: &[Value], boundary: Value) {
         let from = self.copier.from;
         let (once, each): (Vec<Value>, Vec<Value>) = insts.iter().partition(|&&value| self.placement.runs_once(value));
-        for value in once {
-            self.copier.locate(value);
-            self.inst(value);
-        }
+        self.item_region(&once);
         let op = from[boundary].op;
         let receivers: &[Value] = match op {
             Op::Break(label) => &from[label].results,
@@ -166,7 +164,7 @@ impl Splitter<'_> {
         let loses_items = each.iter().filter_map(|&value| from[value].op.construct()).any(|label| self.shapes.loses_items(label));
         if !each.is_empty() || leaves || receivers.iter().any(|&receiver| self.shapes.varies(receiver)) {
             self.each_item(loses_items && !leaves, |splitter| {
-                splitter.region(&each);
+                splitter.item_region(&each);
                 if splitter.copier.out.is_reachable() {
                     if leaves { splitter.inst(boundary) } else { splitter.store_passed(boundary, receivers) }
                 }
@@ -312,8 +310,7 @@ impl Splitter<'_> {
     fn store(&mut self, value: Value, mut copy: Value) {
         let ((access, address, ty), out) = (self.home(value), &mut self.copier.out);
         if out.ty(copy).is_bool() {
-            let (one, zero) = (out.int(ty, 1), out.int(ty, 0));
-            copy = out.select(copy, one, zero);
+copy = out.truth_to_number(copy);
         }
         out.store(access, address, copy);
     }

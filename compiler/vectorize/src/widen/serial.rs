@@ -6,7 +6,6 @@ use jetcl_passes::memory::{self, Location};
 use super::Widener;
 use super::forms::Form;
 use super::sub_groups::scan;
-use crate::registers::mask_to_numbers;
 
 /// A value in a form from which any lane can be had.
 pub(super) enum Spread {
@@ -125,7 +124,7 @@ impl Widener<'_> {
 
     fn store_lanes(&mut self, home: Value, first: Value, value: Value) {
         let out = &mut self.copier.out;
-        let (access, value) = (lane_access(out.ty(value)), if out.ty(value).is_bool() { mask_to_numbers(out, value) } else { value });
+        let (access, value) = (lane_access(out.ty(value)), if out.ty(value).is_bool() { out.truth_to_number(value) } else { value });
         let address = out.index(home, first, access.bytes.into());
         out.store(access, address, value);
     }

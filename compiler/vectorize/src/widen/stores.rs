@@ -9,7 +9,6 @@ use jetcl_passes::memory;
 use super::Widener;
 use super::forms::Form;
 use super::windows::{Batch, Elements, Row};
-use crate::registers::mask_to_numbers;
 use crate::route::{Source, Wanted, route};
 
 impl Widener<'_> {
@@ -115,7 +114,7 @@ impl Widener<'_> {
         for (index, lanes) in elements.lanes.iter().enumerate() {
             let (row, member) = (index / batch.distances.len(), index % batch.distances.len());
             let vector = out.splat(values[row][member], batch.ty.lanes);
-            let mask = if is_static { vector } else { mask_to_numbers(out, rows[row].mask) };
+            let mask = if is_static { vector } else { out.truth_to_number(rows[row].mask) };
             sources.extend(lanes.iter().zip(0..).filter_map(|(&element, lane)| Some((element?, [(vector, lane), (mask, lane)]))));
         }
         let mut arrange = |part: usize| {

@@ -169,7 +169,9 @@ impl<'a> Widener<'a> {
             Query::LocalId | Query::GlobalId => {
                 let axis = self.plan.axes.iter().position(|&axis| axis == index).expect("the axes are a permutation");
                 let base = self.first_id(query, axis, ty);
-                self.define(value, |widener, copy| widener.forms.affine(&mut widener.copier.out, base, widener.lane_offsets(copy, axis)));
+                self.define(value, |widener, copy| {
+let offsets = widener.lane_offsets(copy, axis);
+widener.forms.affine(&mut widener.copier.out, base, offsets) });
             }
             Query::Lane => {
                 let zero = self.copier.out.int(ty, 0);

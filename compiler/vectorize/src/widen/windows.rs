@@ -80,6 +80,7 @@ impl Batch<'_> {
 
 impl Widener<'_> {
     pub(super) fn rows(&mut self, access: Value) -> Vec<Row> {
+        let copies = self.tile.copies;
         let row = |copy| {
             let address = match self.form(self.copier.from[access].args[0], copy) {
                 Form::Vector(index) => Form::Indexed { base: self.copier.out.int(Type::I64, 0), index, scale: 1, shift: 0 },
@@ -87,7 +88,7 @@ impl Widener<'_> {
             };
             Row { address, mask: self.mask(access, copy) }
         };
-        (0..self.tile.copies).map(row).collect()
+        (0..copies).map(row).collect()
     }
 
     /// Whether each of a row's instructions is one plain access.

@@ -1,0 +1,156 @@
+//! The steps from a linked kernel to a variant's code.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jetcl_codegen::{Backend, Executable};
+use jetcl_ir::{FuncId, Function, Label, Op, Space};
+use jetcl_passes::trace::{note, step};
+use jetcl_passes::{Inlined, LoopBudget, optimize_loops, promote_slots};
+use jetcl_vectorize::{Grid, Plan, Profile, Target};
+
+use crate::Error;
+use crate::facts::{Facts, Job};
+use crate::lower::{Lowered, lower};
+use crate::specialize::Specializer;
+
+/// Passes recurse once per level of nesting, which inlining adds up. Only the pages that are touched cost anything.
+const STACK_BYTES: usize = 1 << 30;
+const LARGEST_SCRATCH: u64 = 1 << 34;
+
+/// How much code a variant may grow to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// For a launch that takes less time than compiling.
+    Least,
+    Quick,
+    /// Unrolls short loops and those that keep arrays out of registers.
+    Tuned,
+    Unrolled,
+}
+
+/// A kernel as optimised work-item code, from which variants with different plans can be made.
+pub(crate) struct Optimized {
+    pub effort: Effort,
+    pub grid: Grid,
+    pub profile: Profile,
+    kernel: Function,
+    callees: Vec<(FuncId, Function)>,
+}
+
+/// A kernel's code for launches with certain facts.
+pub(crate) struct Variant {
+    pub executable: Executable,
+    pub plan: Plan,
+    pub effort: Effort,
+    pub scratch_bytes: usize,
+    /// The cost model's time for a work-item, in nanoseconds, unless that depends on the arguments.
+    pub estimate: Option<f64>,
+    /// The same for the launch that it was made for.
+    pub sample_estimate: f64,
+    pub compile_time: Duration,
+}
+
+impl Effort {
+    fn inlining_budget(self) -> usize {
+        match self {
+            Effort::Least => 1_500,
+            Effort::Quick => 40_000,
+            Effort::Tuned | Effort::Unrolled => 200_000,
+        }
+    }
+
+    fn loop_budget(self) -> LoopBudget {
+        match self {
+            Effort::Least => LoopBudget { plain: 0, over_array: 0, with_barrier: 0, total: 0 },
+            Effort::Quick => LoopBudget { plain: 40, over_array: 160, with_barrier: 0, total: 2_000 },
+            Effort::Tuned => LoopBudget { plain: 180, over_array: 2_500, with_barrier: 900, total: 20_000 },
+            Effort::Unrolled => LoopBudget { plain: 1_200, over_array: 8_000, with_barrier: 1_200, total: 40_000 },
+        }
+    }
+}
+
+pub(crate) fn target(backend: Backend) -> Target {
+    match backend {
+        Backend::Cranelift => Target { lanes: 4, registers: 16, permutes: false },
+        Backend::Avx2 => Target { lanes: 8, registers: 16, permutes: true },
+        Backend::Avx512 => Target { lanes: 16, registers: 32, permutes: true },
+    }
+}
+
+/// Runs the compiler on a stack of its own.
+pub(crate) fn with_room<T>(compile: impl FnOnce() -> T) -> T {
+    stacker::grow(STACK_BYTES, compile)
+}
+
+impl Optimized {
+    pub fn new(job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], effort: Effort) -> Optimized {
+        let (library, mut grid) = (&job.program.library, facts.grid);
+        if let [.., Some(x), Some(y), Some(z)] = *constants {
+            grid.global = Some([x, y, z]);
+        }
+        let (mut specializer, mut pending) = (Specializer::new(job, facts, &grid, constants), Vec::new());
+        let kernel = step("inline", || {
+            let substitute = &mut |out: &mut _, op, ty, args: &[_]| specializer.substitute(out, op, ty, args);
+            let Inlined { func, callees } = library.inline_kernel(job.kernel.entry, effort.inlining_budget(), substitute);
+            pending = callees;
+            func
+        });
+        let mut callees: Vec<(FuncId, Function)> = Vec::new();
+        while let Some(id) = pending.pop() {
+            if !callees.iter().any(|(known, _)| *known == id) {
+                // Each is compiled once, so that code grows no faster than the source.
+                let inlined = library.inline_callee(id, 0);
+                pending.extend(inlined.callees);
+                callees.push((id, optimize(inlined.func, effort)));
+            }
+        }
+        let kernel = jetcl_vectorize::prepare(optimize(kernel, effort), &library.module);
+        Optimized { effort, grid, profile: Profile::of(&kernel, &job.sample()), kernel, callees }
+    }
+
+    pub fn lower(&self, job: &Job<'_>, plan: &Plan) -> Result<Lowered, Error> {
+        let kernel = jetcl_vectorize::vectorize(&self.kernel, job.program.module(), &self.grid, plan, &job.sample());
+        let lowered = lower(job.program, &kernel, &self.callees)?;
+        if lowered.scratch_bytes > LARGEST_SCRATCH {
+            return Err(Error::TooLarge(format!("a work-group needs more than {LARGEST_SCRATCH} bytes of private memory")));
+        }
+        Ok(lowered)
+    }
+
+    /// `start` is when work on the variant began.
+    pub fn compile(&self, job: &Job<'_>, backend: Backend, plan: Plan, start: Instant) -> Result<Arc<Variant>, Error> {
+        /// A simple vector instruction, on a CPU that runs two or three at once.
+        const NANOSECONDS: f64 = 0.15;
+        let lowered = self.lower(job, &plan)?;
+        let executable = jetcl_codegen::compile(backend, &lowered.functions)?;
+        let sample_estimate = self.profile.cost(&plan, &self.grid, &job.sample()) * NANOSECONDS;
+        let is_foreseeable = !has_loops(&self.kernel) && self.callees.iter().all(|(_, func)| !has_loops(func));
+        let (estimate, scratch_bytes) = (is_foreseeable.then_some(sample_estimate), lowered.scratch_bytes as usize);
+        let (effort, compile_time) = (self.effort, start.elapsed());
+        note(|| format!("{}: compiled in {compile_time:.0?}: {effort:?}, {plan}", job.kernel.name));
+        Ok(Arc::new(Variant { executable, plan, effort, scratch_bytes, estimate, sample_estimate, compile_time }))
+    }
+}
+
+/// Unrolling lets arrays be promoted, whose values can make more loops countable.
+fn optimize(mut func: Function, effort: Effort) -> Function {
+    for round in 0..3 {
+        match promote_slots(&func, &[Space::Private]) {
+            Some(promoted) => func = step("promote", || promoted),
+            None if round > 0 => break,
+            None => {}
+        }
+        if !has_loops(&func) || effort == Effort::Least {
+            break;
+        }
+        func = step("loops", || optimize_loops(&func, effort.loop_budget()));
+    }
+    func
+}
+
+fn has_loops(func: &Function) -> bool {
+    let mut found = false;
+    func.walk(Label::BODY, &mut |_, inst| found |= matches!(inst.op, Op::Loop(_)));
+    found
+}

@@ -1,0 +1,171 @@
+//! Finds the fastest variant for launches that are alike, by timing candidates on them.
+//!
+//! It starts from the cost model's guess and tries the neighbours of the best so far. It compiles only while the kernel
+//! has run for several times as long as compiling has taken, so tuning never costs more than a share of the run.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use jetcl_passes::trace::note;
+use jetcl_vectorize::Plan;
+
+use crate::Error;
+use crate::facts::{Facts, Job};
+use crate::pipeline::{self, Effort, Optimized, Variant, target};
+use crate::variants::widest_backend;
+
+/// How many times the time spent compiling a kernel must have run, over all threads, before more is spent.
+const PATIENCE: u64 = 4;
+/// Arguments must have held still for this many launches, unless those were long.
+const LEAST_LAUNCHES: u64 = 3;
+/// A first launch that is expected to take more nanoseconds than this starts on the cost model's guess.
+const LONG_LAUNCH: f64 = 1e8;
+const MOST_TRIALS: usize = 12;
+/// A candidate must take less than this share of the best's time, which is about the noise in timing.
+const CLEAR_GAIN: f64 = 0.97;
+
+/// `JETCL_TUNE=SEED` tries another candidate at every launch and keeps it, so that tests reach them all.
+static TEST_SEED: LazyLock<Option<u64>> = LazyLock::new(|| std::env::var("JETCL_TUNE").ok().map(|seed| seed.parse().unwrap_or(0)));
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Recipe {
+    effort: Effort,
+    plan: Plan,
+}
+
+/// A variant, and the record of its launches for one tuner.
+pub(crate) struct Timed {
+    pub variant: Arc<Variant>,
+    launches: AtomicU64,
+    nanoseconds: AtomicU64,
+    /// The bits of the least time that a work-item has taken, which order like the time.
+    best: AtomicU64,
+}
+
+pub(crate) type Choice = Arc<Timed>;
+
+pub(crate) struct Tuner {
+    best: Choice,
+    trial: Option<Choice>,
+    /// Absent once the search has ended.
+    search: Option<Box<Search>>,
+}
+
+#[derive(Default)]
+struct Search {
+    /// The time that variants no longer held have run.
+    earlier_nanoseconds: u64,
+    compile_nanoseconds: u64,
+    /// What the next candidate is expected to take to compile.
+    next_nanoseconds: u64,
+    kernels: Vec<Optimized>,
+    tried: Vec<Recipe>,
+}
+
+impl Timed {
+    fn new(variant: Arc<Variant>) -> Choice {
+        Arc::new(Timed { variant, launches: 0.into(), nanoseconds: 0.into(), best: f64::INFINITY.to_bits().into() })
+    }
+
+    pub fn record(&self, busy: Duration, items: u64) {
+        // A lost update only delays tuning, and plain stores keep short launches short.
+        let add = |counter: &AtomicU64, amount: u64| counter.store(counter.load(Relaxed) + amount, Relaxed);
+        add(&self.launches, 1);
+        add(&self.nanoseconds, busy.as_nanos() as u64);
+        self.best.store(self.best.load(Relaxed).min((busy.as_nanos() as f64 / items as f64).to_bits()), Relaxed);
+    }
+
+    /// The least time that a work-item has taken, in nanoseconds.
+    pub fn item_time(&self) -> f64 {
+        f64::from_bits(self.best.load(Relaxed))
+    }
+
+    /// Short launches are noisy, so it takes more of them.
+    fn is_measured(&self) -> bool {
+        let (launches, nanoseconds) = (self.launches.load(Relaxed), self.nanoseconds.load(Relaxed));
+        launches >= 24 || launches >= 3 && nanoseconds > 1_500_000 || nanoseconds > 20_000_000
+    }
+
+    fn recipe(&self) -> Recipe {
+        Recipe { effort: self.variant.effort, plan: self.variant.plan }
+    }
+}
+
+impl Tuner {
+    pub fn new(first: Arc<Variant>) -> Tuner {
+        let search = Search { next_nanoseconds: 2 * first.compile_time.as_nanos() as u64, ..Search::default() };
+        Tuner { best: Timed::new(first), trial: None, search: Some(Box::new(search)) }
+    }
+
+    /// `hint` is the best recipe that launches with other constants have found.
+    pub fn choose(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], hint: &mut Option<Recipe>) -> Result<Choice, Error> {
+        let Some(search) = &mut self.search else { return Ok(self.best.clone()) };
+        if let Some(mut trial) = self.trial.take_if(|trial| trial.is_measured() || TEST_SEED.is_some()) {
+            note(|| format!("{}: {:.3} ns against {:.3}: {:?}, {}", job.kernel.name, trial.item_time(), self.best.item_time(), trial.variant.effort, trial.variant.plan));
+            if trial.item_time() < CLEAR_GAIN * self.best.item_time() || TEST_SEED.is_some() {
+                *hint = Some(trial.recipe());
+                std::mem::swap(&mut self.best, &mut trial);
+            }
+            search.earlier_nanoseconds += trial.nanoseconds.load(Relaxed);
+        }
+        if self.trial.is_none() && search.is_due(&self.best, job) {
+            match pipeline::with_room(|| search.next_candidate(job, facts, constants, &self.best, *hint))? {
+                Some(variant) => self.trial = Some(Timed::new(variant)),
+                None => self.search = None,
+            }
+        }
+        Ok(self.trial.as_ref().unwrap_or(&self.best).clone())
+    }
+}
+
+impl Search {
+    fn is_due(&self, best: &Timed, job: &Job<'_>) -> bool {
+        let spent = self.earlier_nanoseconds + best.nanoseconds.load(Relaxed);
+        let cost = PATIENCE * (self.compile_nanoseconds + self.next_nanoseconds);
+        let is_long = self.tried.is_empty() && best.variant.sample_estimate * job.items() as f64 > LONG_LAUNCH.max(cost as f64);
+        let has_settled = !self.tried.is_empty() || best.launches.load(Relaxed) >= LEAST_LAUNCHES || spent > 10 * cost;
+        spent > cost && has_settled || is_long || TEST_SEED.is_some()
+    }
+
+    fn next_candidate(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], best: &Timed, hint: Option<Recipe>) -> Result<Option<Arc<Variant>>, Error> {
+        let start = Instant::now();
+        let recipe = if self.tried.len() < MOST_TRIALS { self.next_recipe(job, facts, constants, best, hint) } else { None };
+        let Some(recipe) = recipe else { return Ok(None) };
+        self.tried.push(recipe);
+        let variant = self.kernel(job, facts, constants, recipe.effort).compile(job, widest_backend(job), recipe.plan, start)?;
+        self.next_nanoseconds = variant.compile_time.as_nanos() as u64;
+        self.compile_nanoseconds += self.next_nanoseconds;
+        Ok(Some(variant))
+    }
+
+    fn next_recipe(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], best: &Timed, hint: Option<Recipe>) -> Option<Recipe> {
+        let (target, sample) = (target(widest_backend(job)), job.sample());
+        let guess = |kernel: &Optimized| Recipe { effort: kernel.effort, plan: kernel.profile.best_plan(target, &kernel.grid, &sample) };
+        if self.tried.is_empty() {
+            // Another launch's plan may not suit this one's shape, but how far it unrolled will.
+            return Some(guess(self.kernel(job, facts, constants, hint.map_or(Effort::Tuned, |hint| hint.effort))));
+        }
+        let center = if self.tried.contains(&best.recipe()) { best.recipe() } else { self.tried[0] };
+        let kernel = self.kernel(job, facts, constants, center.effort);
+        let (size, neighbors) = (kernel.profile.size, kernel.profile.neighbors(&center.plan, &kernel.grid, &sample));
+        let mut recipes: Vec<Recipe> = neighbors.into_iter().map(|plan| Recipe { plan, ..center }).collect();
+        for effort in [Effort::Quick, Effort::Tuned, Effort::Unrolled].into_iter().filter(|&effort| effort != center.effort) {
+            let other = self.kernel(job, facts, constants, effort);
+            if other.profile.size != size {
+                recipes.insert(if effort == Effort::Quick { recipes.len().min(2) } else { 0 }, guess(other));
+            }
+        }
+        recipes.retain(|recipe| !self.tried.contains(recipe));
+        let position = TEST_SEED.map_or(0, |seed| (seed as usize).wrapping_add(7 * self.tried.len() + size) % recipes.len().max(1));
+        recipes.get(position).copied()
+    }
+
+    fn kernel(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], effort: Effort) -> &Optimized {
+        let position = self.kernels.iter().position(|kernel| kernel.effort == effort).unwrap_or_else(|| {
+            self.kernels.push(Optimized::new(job, facts, constants, effort));
+            self.kernels.len() - 1
+        });
+        &self.kernels[position]
+    }
+}
