@@ -214,5 +214,6 @@ impl Compilation {
 
 /// How kernels are compiled for a device with this many threads.
 pub fn jit_settings(threads: usize) -> Settings {
-    Settings { backend: SETTINGS.backend, checked: SETTINGS.checked, host_function, threads }
+    let on_large_stack = |compile: &mut dyn FnMut()| _ = on_compiler_stack(compile);
+    Settings { backend: SETTINGS.backend, checked: SETTINGS.checked, host_function, on_large_stack, threads }
 }

@@ -409,7 +409,10 @@ impl CompareOp {
     pub fn negated(self) -> Option<(CompareOp, bool)> {
         use CompareOp::*;
         let pairs = [(Eq, Ne, false), (FEq, FNe, false), (SLt, SLe, true), (ULt, ULe, true)];
-        pairs.into_iter().find(|&(a, b, _)| self == a || self == b).map(|(a, b, swaps)| (if self == a { b } else { a }, swaps))
+        pairs
+            .into_iter()
+            .find(|&(a, b, _)| self == a || self == b)
+            .map(|(a, b, swaps)| (if self == a { b } else { a }, swaps))
     }
 
     pub fn is_float(self) -> bool {

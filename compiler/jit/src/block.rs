@@ -48,7 +48,8 @@ pub(crate) fn fill(job: &Job<'_>, local: [u64; 3]) -> (Block, u64) {
     for extent in job.launch.extents {
         let arg = &kernel.args[extent.arg as usize];
         let start = if let ArgKind::Image(_) = arg.kind { extent.bytes.start as u64 } else { job.read(arg.offset, 8) };
-        block[ARGUMENTS + reach_offset(kernel, extent.arg as usize) as usize / 8] = (extent.bytes.end as u64).saturating_sub(start);
+        block[ARGUMENTS + reach_offset(kernel, extent.arg as usize) as usize / 8] =
+            (extent.bytes.end as u64).saturating_sub(start);
     }
     (block, groups.iter().fold(1, |units, &count| units.saturating_mul(count)))
 }

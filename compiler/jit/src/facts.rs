@@ -31,7 +31,11 @@ pub(crate) struct Facts {
 pub(crate) enum ArgFact {
     Nothing,
     /// A pointer or an image whose extent is known, as in [`Op::Buffer`], and the image's format.
-    Memory { class: u16, small: bool, format: u64 },
+    Memory {
+        class: u16,
+        small: bool,
+        format: u64,
+    },
     /// A `local` pointer to at most this many bytes.
     Local(u64),
     Sampler(u64),
@@ -60,7 +64,9 @@ impl Job<'_> {
     pub fn facts(&self, is_general: bool) -> Facts {
         let mut args: SmallVec<[ArgFact; 8]> = SmallVec::with_capacity(self.kernel.args.len());
         args.extend(self.kernel.args.iter().map(|arg| match arg.kind {
-            ArgKind::Local => ArgFact::Local(self.read(arg.offset, 8).next_power_of_two().max(if is_general { 1 << 16 } else { 64 })),
+            ArgKind::Local => {
+                ArgFact::Local(self.read(arg.offset, 8).next_power_of_two().max(if is_general { 1 << 16 } else { 64 }))
+            }
             ArgKind::Sampler => ArgFact::Sampler(self.read(arg.offset, 8)),
             _ => ArgFact::Nothing,
         }));
@@ -68,21 +74,29 @@ impl Job<'_> {
             let small = (extent.bytes.len() as u64) < Op::SMALL_OBJECT;
             args[extent.arg as usize] = ArgFact::Memory { class, small, format: extent.format };
         }
-        let is_narrow = |&(offset, bytes): &(u32, u8)| bytes == 8 && !is_general && (self.read(offset, 8) as i64).unsigned_abs() < SMALL_IDS;
-        let narrow_integers = self.outline.integers.iter().rev().fold(0, |bits, integer| bits << 1 | u64::from(is_narrow(integer)));
+        let is_narrow = |&(offset, bytes): &(u32, u8)| {
+            bytes == 8 && !is_general && (self.read(offset, 8) as i64).unsigned_abs() < SMALL_IDS
+        };
+        let narrow_integers =
+            self.outline.integers.iter().rev().fold(0, |bits, integer| bits << 1 | u64::from(is_narrow(integer)));
         Facts { grid: self.grid(is_general), args, narrow_integers }
     }
 
     /// The values that [`Constants`] are about, but for those with a bit in `varying`.
     pub fn constants(&self, varying: u64) -> Constants {
         let integers = self.outline.integers.iter().map(|&(offset, bytes)| self.read(offset, bytes));
-        integers.chain(self.launch.range.global).zip(0..).map(|(value, bit)| (varying >> bit & 1 == 0).then_some(value)).collect()
+        integers
+            .chain(self.launch.range.global)
+            .zip(0..)
+            .map(|(value, bit)| (varying >> bit & 1 == 0).then_some(value))
+            .collect()
     }
 
     fn grid(&self, is_general: bool) -> Grid {
         let NdRange { dimensions, offset, global, .. } = self.launch.range;
         let is_uniform = (0..3).all(|axis| self.local[axis] == 1 || global[axis] % self.local[axis] == 0);
-        let local = (self.outline.observes_group && is_uniform && !is_general).then(|| self.local.map(|size| size as u32));
+        let local =
+            (self.outline.observes_group && is_uniform && !is_general).then(|| self.local.map(|size| size as u32));
         let items = self.local.iter().product::<u64>();
         let capacity = match local {
             Some(_) => items,
@@ -103,7 +117,8 @@ impl Job<'_> {
 
 /// Numbers extents so that those that overlap, even through others, have the same number.
 fn classes(extents: &[Extent], all_overlap: bool) -> SmallVec<[u16; 8]> {
-    let mut classes: SmallVec<[u16; 8]> = (0..extents.len() as u16).map(|class| if all_overlap { 0 } else { class }).collect();
+    let mut classes: SmallVec<[u16; 8]> =
+        (0..extents.len() as u16).map(|class| if all_overlap { 0 } else { class }).collect();
     for (later, a) in extents.iter().enumerate() {
         for (earlier, b) in extents[..later].iter().enumerate() {
             if a.bytes.start < b.bytes.end && b.bytes.start < a.bytes.end {
@@ -122,7 +137,8 @@ pub(crate) fn choose_local_size(range: &NdRange, threads: usize) -> [u64; 3] {
     let mut room = (items / (4 * threads as u64)).clamp(16, LARGEST);
     range.global.map(|global| {
         let power_of_two = 1 << global.trailing_zeros().min(room.ilog2());
-        let size = if power_of_two >= 16 { power_of_two } else { (1..=room).rfind(|size| global % size == 0).unwrap_or(1) };
+        let size =
+            if power_of_two >= 16 { power_of_two } else { (1..=room).rfind(|size| global % size == 0).unwrap_or(1) };
         room /= size;
         size
     })

@@ -49,6 +49,8 @@ pub struct Settings {
     pub checked: bool,
     /// The address of the C function that a `Linkage::Host` name stands for.
     pub host_function: fn(&str) -> Option<usize>,
+    /// Calls a function on a stack of many megabytes, if one can be had, as passes recurse once per level of nesting.
+    pub on_large_stack: fn(&mut dyn FnMut()),
     /// How many threads share a launch.
     pub threads: usize,
 }
@@ -138,12 +140,19 @@ impl Program {
             None if state.outline.observes_group => self.local_size(kernel, &launch.range),
             None => [1; 3],
         };
-        let job = facts::Job { program: self, kernel: &self.module().kernels[kernel], outline: &state.outline, launch, local };
+        let job = facts::Job {
+            program: self,
+            kernel: &self.module().kernels[kernel],
+            outline: &state.outline,
+            launch,
+            local,
+        };
         let choice = state.variants.lock().choose(&job)?;
         Ok(Dispatch::new(&job, choice))
     }
 
     fn state(&self, kernel: usize) -> &KernelState {
-        self.kernels[kernel].get_or_init(|| KernelState { outline: Outline::of(self.module(), kernel), variants: Mutex::default() })
+        self.kernels[kernel]
+            .get_or_init(|| KernelState { outline: Outline::of(self.module(), kernel), variants: Mutex::default() })
     }
 }

@@ -3,7 +3,10 @@
 //!
 //! Nothing is recursive, so each slot and each frame has one fixed place. `local` slots come first.
 
-use jetcl_ir::{Access, Args, AtomicOp, Builder, CompareOp, EntityRef, FuncId, Function, Label, Linkage, Op, Query, Space, Type, Value};
+use jetcl_ir::{
+    Access, Args, AtomicOp, Builder, CompareOp, EntityRef, FuncId, Function, Label, Linkage, Op, Query, Space, Type,
+    Value,
+};
 use jetcl_passes::trace::step;
 use jetcl_passes::{Copier, Folder, Rewrite, schedule};
 use jetcl_vectorize::SLACK;
@@ -31,9 +34,12 @@ pub(crate) fn lower(program: &Program, kernel: &Function, callees: &[(FuncId, Fu
     let lower = |(index, &func): (usize, &&Function)| {
         let params = if index == 0 { &[Type::I64; 4][..] } else { &[Type::I64; 2] };
         let copier = Copier::with_output(func, Folder::new(Builder::new(func.name.clone(), params, &[])));
-        let mut lowering = Lowering { copier, program, callees, layout: &layout, index, results: Args::new(), missing: None };
+        let mut lowering =
+            Lowering { copier, program, callees, layout: &layout, index, results: Args::new(), missing: None };
         lowering.function();
-        let Lowering { copier, missing: None, .. } = lowering else { return Err(Error::UnknownHostFunction(lowering.missing.unwrap_or_default())) };
+        let Lowering { copier, missing: None, .. } = lowering else {
+            return Err(Error::UnknownHostFunction(lowering.missing.unwrap_or_default()));
+        };
         Ok(step("lower", || {
             let mut func = copier.out.finish();
             schedule(&mut func);
@@ -52,7 +58,10 @@ impl Layout {
         // A pointer just past the last `local` object still counts as `local`.
         layout.private_start = layout.reserve(64, 64) + 64;
         layout.place_slots(functions, false);
-        layout.frames = functions.iter().map(|func| layout.reserve(8 * func.params().len().max(func.result_types.len()) as u64, 8)).collect();
+        layout.frames = functions
+            .iter()
+            .map(|func| layout.reserve(8 * func.params().len().max(func.result_types.len()) as u64, 8))
+            .collect();
         layout
     }
 
@@ -64,7 +73,8 @@ impl Layout {
                     && self.slots[index][slot.index()] == 0
                 {
                     let data = func.slots[slot];
-                    self.slots[index][slot.index()] = self.reserve(data.size, u64::from(data.align).max(data.size.clamp(1, 64).next_power_of_two()));
+                    self.slots[index][slot.index()] =
+                        self.reserve(data.size, u64::from(data.align).max(data.size.clamp(1, 64).next_power_of_two()));
                 }
             });
         }
@@ -98,7 +108,9 @@ impl<'a> Rewrite<'a> for Lowering<'a> {
         let inst = &self.copier.from[value];
         let lowered = match inst.op {
             Op::SlotAddr(slot) => self.scratch(self.layout.slots[self.index][slot.index()]),
-            Op::GlobalAddr(global) => self.copier.out.builder.constant(Type::I64, self.program.variables.address(global)),
+            Op::GlobalAddr(global) => {
+                self.copier.out.builder.constant(Type::I64, self.program.variables.address(global))
+            }
             Op::Buffer { .. } => self.copier.get(inst.args[0]),
             Op::Argument { offset, bytes } => self.read_block(block::argument_offset(offset), bytes, inst.ty),
             Op::Query(Query::Arguments, _) => self.block(block::argument_offset(0)),

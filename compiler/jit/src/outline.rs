@@ -32,10 +32,13 @@ impl Outline {
                 match inst.op {
                     Op::Call(callee) => pending.extend(functions.insert(callee).then_some(callee)),
                     Op::GlobalAddr(global) if module.globals[global].space == Space::Local => {
-                        outline.needs.local_bytes += if locals.insert(global) { module.globals[global].size } else { 0 };
+                        outline.needs.local_bytes +=
+                            if locals.insert(global) { module.globals[global].size } else { 0 };
                         outline.observes_group = true;
                     }
-                    Op::Query(LocalId | LocalLinearId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => outline.observes_group = true,
+                    Op::Query(LocalId | LocalLinearId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => {
+                        outline.observes_group = true
+                    }
                     op => outline.observes_group |= op == Op::Barrier || op.is_sub_group_op(),
                 }
             }
@@ -50,7 +53,10 @@ impl Outline {
                 },
                 _ => return,
             };
-            let is_value = kernel.args.iter().any(|arg| arg.kind == ArgKind::Value && (arg.offset..arg.offset + arg.size).contains(&offset));
+            let is_value = kernel
+                .args
+                .iter()
+                .any(|arg| arg.kind == ArgKind::Value && (arg.offset..arg.offset + arg.size).contains(&offset));
             if is_value && inst.ty.is_int() && outline.integers.len() < MOST_INTEGERS {
                 outline.integers.push((offset, bytes));
             }

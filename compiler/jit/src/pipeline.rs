@@ -14,8 +14,6 @@ use crate::facts::{Facts, Job};
 use crate::lower::{Lowered, lower};
 use crate::specialize::Specializer;
 
-/// Passes recurse once per level of nesting, which inlining adds up. Only the pages that are touched cost anything.
-const STACK_BYTES: usize = 1 << 30;
 const LARGEST_SCRATCH: u64 = 1 << 34;
 
 /// How much code a variant may grow to.
@@ -79,8 +77,10 @@ pub(crate) fn target(backend: Backend) -> Target {
 }
 
 /// Runs the compiler on a stack of its own.
-pub(crate) fn with_room<T>(compile: impl FnOnce() -> T) -> T {
-    stacker::grow(STACK_BYTES, compile)
+pub(crate) fn with_room<T>(job: &Job<'_>, compile: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    let (mut compile, mut outcome) = (Some(compile), None);
+    (job.program.settings.on_large_stack)(&mut || outcome = compile.take().map(|compile| compile()));
+    outcome.unwrap_or_else(|| Err(Error::TooLarge("there is no memory for the compiler's stack".into())))
 }
 
 impl Optimized {
@@ -92,7 +92,8 @@ impl Optimized {
         let (mut specializer, mut pending) = (Specializer::new(job, facts, &grid, constants), Vec::new());
         let kernel = step("inline", || {
             let substitute = &mut |out: &mut _, op, ty, args: &[_]| specializer.substitute(out, op, ty, args);
-            let Inlined { func, callees } = library.inline_kernel(job.kernel.entry, effort.inlining_budget(), substitute);
+            let Inlined { func, callees } =
+                library.inline_kernel(job.kernel.entry, effort.inlining_budget(), substitute);
             pending = callees;
             func
         });
@@ -113,7 +114,9 @@ impl Optimized {
         let kernel = jetcl_vectorize::vectorize(&self.kernel, job.program.module(), &self.grid, plan, &job.sample());
         let lowered = lower(job.program, &kernel, &self.callees)?;
         if lowered.scratch_bytes > LARGEST_SCRATCH {
-            return Err(Error::TooLarge(format!("a work-group needs more than {LARGEST_SCRATCH} bytes of private memory")));
+            return Err(Error::TooLarge(format!(
+                "a work-group needs more than {LARGEST_SCRATCH} bytes of private memory"
+            )));
         }
         Ok(lowered)
     }

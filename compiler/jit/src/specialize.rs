@@ -43,7 +43,9 @@ impl<'a> Specializer<'a> {
     }
 
     fn argument(&mut self, out: &mut Folder, offset: u32, bytes: u8, ty: Type) -> Option<Value> {
-        if let Some(index) = self.job.outline.integers.iter().position(|&integer| integer == (offset, bytes)).filter(|_| ty.is_int()) {
+        if let Some(index) =
+            self.job.outline.integers.iter().position(|&integer| integer == (offset, bytes)).filter(|_| ty.is_int())
+        {
             if let Some(&Some(bits)) = self.constants.get(index) {
                 return Some(out.builder.constant(ty, bits));
             }
@@ -66,7 +68,8 @@ impl<'a> Specializer<'a> {
 
     fn buffer(&self, out: &mut Folder, arg: usize, address: Value) -> Option<Value> {
         let ArgFact::Memory { class, small, .. } = self.facts.args[arg] else { return None };
-        let size = out.emit(Op::Argument { offset: block::reach_offset(self.job.kernel, arg), bytes: 8 }, Type::I64, &[]);
+        let size =
+            out.emit(Op::Argument { offset: block::reach_offset(self.job.kernel, arg), bytes: 8 }, Type::I64, &[]);
         Some(out.emit(Op::Buffer { class, small }, Type::I64, &[address, size]))
     }
 
@@ -80,9 +83,10 @@ impl<'a> Specializer<'a> {
         let (base, offset) = split_offset(out.func(), address);
         let (offset, bytes) = (u32::try_from(offset).ok()?, access.bytes);
         match out.inst(base).op {
-            Op::Query(Query::Arguments, _) => {
-                Some(self.argument(out, offset, bytes, ty).unwrap_or_else(|| out.emit(Op::Argument { offset, bytes }, ty, &[])))
-            }
+            Op::Query(Query::Arguments, _) => Some(
+                self.argument(out, offset, bytes, ty)
+                    .unwrap_or_else(|| out.emit(Op::Argument { offset, bytes }, ty, &[])),
+            ),
             Op::Argument { offset: arg, .. } => {
                 let (index, ArgKind::Image(_)) = self.argument_at(arg)? else { return None };
                 let ArgFact::Memory { format, .. } = self.facts.args[index] else { return None };
@@ -91,7 +95,9 @@ impl<'a> Specializer<'a> {
                         let pixels = out.load(access, ty, address);
                         self.buffer(out, index, pixels)
                     }
-                    (offset, bytes) if offset + bytes <= 8 => Some(out.builder.constant(ty, format >> (8 * offset) & u64::MAX >> (64 - 8 * bytes))),
+                    (offset, bytes) if offset + bytes <= 8 => {
+                        Some(out.builder.constant(ty, format >> (8 * offset) & u64::MAX >> (64 - 8 * bytes)))
+                    }
                     _ => None,
                 }
             }

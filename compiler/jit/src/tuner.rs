@@ -26,7 +26,8 @@ const MOST_TRIALS: usize = 12;
 const CLEAR_GAIN: f64 = 0.97;
 
 /// `JETCL_TUNE=SEED` tries another candidate at every launch and keeps it, so that tests reach them all.
-static TEST_SEED: LazyLock<Option<u64>> = LazyLock::new(|| std::env::var("JETCL_TUNE").ok().map(|seed| seed.parse().unwrap_or(0)));
+static TEST_SEED: LazyLock<Option<u64>> =
+    LazyLock::new(|| std::env::var("JETCL_TUNE").ok().map(|seed| seed.parse().unwrap_or(0)));
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Recipe {
@@ -99,10 +100,25 @@ impl Tuner {
     }
 
     /// `hint` is the best recipe that launches with other constants have found.
-    pub fn choose(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], hint: &mut Option<Recipe>) -> Result<Choice, Error> {
+    pub fn choose(
+        &mut self,
+        job: &Job<'_>,
+        facts: &Facts,
+        constants: &[Option<u64>],
+        hint: &mut Option<Recipe>,
+    ) -> Result<Choice, Error> {
         let Some(search) = &mut self.search else { return Ok(self.best.clone()) };
         if let Some(mut trial) = self.trial.take_if(|trial| trial.is_measured() || TEST_SEED.is_some()) {
-            note(|| format!("{}: {:.3} ns against {:.3}: {:?}, {}", job.kernel.name, trial.item_time(), self.best.item_time(), trial.variant.effort, trial.variant.plan));
+            note(|| {
+                format!(
+                    "{}: {:.3} ns against {:.3}: {:?}, {}",
+                    job.kernel.name,
+                    trial.item_time(),
+                    self.best.item_time(),
+                    trial.variant.effort,
+                    trial.variant.plan
+                )
+            });
             if trial.item_time() < CLEAR_GAIN * self.best.item_time() || TEST_SEED.is_some() {
                 *hint = Some(trial.recipe());
                 std::mem::swap(&mut self.best, &mut trial);
@@ -110,7 +126,7 @@ impl Tuner {
             search.earlier_nanoseconds += trial.nanoseconds.load(Relaxed);
         }
         if self.trial.is_none() && search.is_due(&self.best, job) {
-            match pipeline::with_room(|| search.next_candidate(job, facts, constants, &self.best, *hint))? {
+            match pipeline::with_room(job, || search.next_candidate(job, facts, constants, &self.best, *hint))? {
                 Some(variant) => self.trial = Some(Timed::new(variant)),
                 None => self.search = None,
             }
@@ -123,25 +139,45 @@ impl Search {
     fn is_due(&self, best: &Timed, job: &Job<'_>) -> bool {
         let spent = self.earlier_nanoseconds + best.nanoseconds.load(Relaxed);
         let cost = PATIENCE * (self.compile_nanoseconds + self.next_nanoseconds);
-        let is_long = self.tried.is_empty() && best.variant.sample_estimate * job.items() as f64 > LONG_LAUNCH.max(cost as f64);
+        let is_long =
+            self.tried.is_empty() && best.variant.sample_estimate * job.items() as f64 > LONG_LAUNCH.max(cost as f64);
         let has_settled = !self.tried.is_empty() || best.launches.load(Relaxed) >= LEAST_LAUNCHES || spent > 10 * cost;
         spent > cost && has_settled || is_long || TEST_SEED.is_some()
     }
 
-    fn next_candidate(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], best: &Timed, hint: Option<Recipe>) -> Result<Option<Arc<Variant>>, Error> {
+    fn next_candidate(
+        &mut self,
+        job: &Job<'_>,
+        facts: &Facts,
+        constants: &[Option<u64>],
+        best: &Timed,
+        hint: Option<Recipe>,
+    ) -> Result<Option<Arc<Variant>>, Error> {
         let start = Instant::now();
-        let recipe = if self.tried.len() < MOST_TRIALS { self.next_recipe(job, facts, constants, best, hint) } else { None };
+        let recipe =
+            if self.tried.len() < MOST_TRIALS { self.next_recipe(job, facts, constants, best, hint) } else { None };
         let Some(recipe) = recipe else { return Ok(None) };
         self.tried.push(recipe);
-        let variant = self.kernel(job, facts, constants, recipe.effort).compile(job, widest_backend(job), recipe.plan, start)?;
+        let variant =
+            self.kernel(job, facts, constants, recipe.effort).compile(job, widest_backend(job), recipe.plan, start)?;
         self.next_nanoseconds = variant.compile_time.as_nanos() as u64;
         self.compile_nanoseconds += self.next_nanoseconds;
         Ok(Some(variant))
     }
 
-    fn next_recipe(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], best: &Timed, hint: Option<Recipe>) -> Option<Recipe> {
+    fn next_recipe(
+        &mut self,
+        job: &Job<'_>,
+        facts: &Facts,
+        constants: &[Option<u64>],
+        best: &Timed,
+        hint: Option<Recipe>,
+    ) -> Option<Recipe> {
         let (target, sample) = (target(widest_backend(job)), job.sample());
-        let guess = |kernel: &Optimized| Recipe { effort: kernel.effort, plan: kernel.profile.best_plan(target, &kernel.grid, &sample) };
+        let guess = |kernel: &Optimized| Recipe {
+            effort: kernel.effort,
+            plan: kernel.profile.best_plan(target, &kernel.grid, &sample),
+        };
         if self.tried.is_empty() {
             // Another launch's plan may not suit this one's shape, but how far it unrolled will.
             return Some(guess(self.kernel(job, facts, constants, hint.map_or(Effort::Tuned, |hint| hint.effort))));
@@ -150,14 +186,17 @@ impl Search {
         let kernel = self.kernel(job, facts, constants, center.effort);
         let (size, neighbors) = (kernel.profile.size, kernel.profile.neighbors(&center.plan, &kernel.grid, &sample));
         let mut recipes: Vec<Recipe> = neighbors.into_iter().map(|plan| Recipe { plan, ..center }).collect();
-        for effort in [Effort::Quick, Effort::Tuned, Effort::Unrolled].into_iter().filter(|&effort| effort != center.effort) {
+        for effort in
+            [Effort::Quick, Effort::Tuned, Effort::Unrolled].into_iter().filter(|&effort| effort != center.effort)
+        {
             let other = self.kernel(job, facts, constants, effort);
             if other.profile.size != size {
                 recipes.insert(if effort == Effort::Quick { recipes.len().min(2) } else { 0 }, guess(other));
             }
         }
         recipes.retain(|recipe| !self.tried.contains(recipe));
-        let position = TEST_SEED.map_or(0, |seed| (seed as usize).wrapping_add(7 * self.tried.len() + size) % recipes.len().max(1));
+        let position = TEST_SEED
+            .map_or(0, |seed| (seed as usize).wrapping_add(7 * self.tried.len() + size) % recipes.len().max(1));
         recipes.get(position).copied()
     }
 

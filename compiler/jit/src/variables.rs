@@ -15,8 +15,11 @@ impl Variables {
     pub fn new(module: &Module) -> Result<Variables, Error> {
         let variables = || module.globals.iter().filter(|(_, global)| global.space != Space::Local);
         let room = variables().map(|(_, global)| global.size.saturating_add(u64::from(global.align).max(64)));
-        let Some(bytes) = room.reduce(u64::saturating_add) else { return Ok(Variables { addresses: SecondaryMap::new(), _memory: None }) };
-        let too_large = |_| Error::TooLarge(format!("the program's variables need {bytes} bytes, which cannot be allocated"));
+        let Some(bytes) = room.reduce(u64::saturating_add) else {
+            return Ok(Variables { addresses: SecondaryMap::new(), _memory: None });
+        };
+        let too_large =
+            |_| Error::TooLarge(format!("the program's variables need {bytes} bytes, which cannot be allocated"));
         let mut memory = MmapMut::map_anon(bytes.saturating_add(2 * SLACK) as usize).map_err(too_large)?;
         let (start, mut addresses) = (memory.as_ptr() as u64, SecondaryMap::new());
         let mut next = start + SLACK;

@@ -79,7 +79,8 @@ impl Family {
             values.dedup();
             values.len()
         };
-        self.varying |= 1 << (0..self.tuners[0].0.len()).max_by_key(|&index| distinct(index)).expect("the global size is a constant");
+        self.varying |= 1
+            << (0..self.tuners[0].0.len()).max_by_key(|&index| distinct(index)).expect("the global size is a constant");
         self.tuners.clear();
     }
 }
@@ -92,7 +93,7 @@ pub(crate) fn widest_backend(job: &Job<'_>) -> Backend {
 
 fn first_variant(job: &Job<'_>, facts: &Facts, may_be_small: bool) -> Result<Arc<Variant>, Error> {
     let start = Instant::now();
-    pipeline::with_room(|| {
+    pipeline::with_room(job, || {
         let (backend, is_forced) = (widest_backend(job), job.program.settings.backend.is_some());
         if may_be_small && !is_forced {
             let kernel = Optimized::new(job, facts, &[], Effort::Least);

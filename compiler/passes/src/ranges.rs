@@ -39,7 +39,8 @@ impl Range {
 
     /// The bits that can be set.
     pub fn possible_bits(self) -> u64 {
-        let top = if self.is_natural() { u64::MAX.checked_shr(self.high.leading_zeros()).unwrap_or(0) } else { u64::MAX };
+        let top =
+            if self.is_natural() { u64::MAX.checked_shr(self.high.leading_zeros()).unwrap_or(0) } else { u64::MAX };
         top & u64::MAX.checked_shl(self.zeros).unwrap_or(0)
     }
 
@@ -50,7 +51,11 @@ impl Range {
     /// These bounds, unless they show that the type can wrap.
     fn bounded(ty: Type, low: i128, high: i128, zeros: u32) -> Range {
         let full = Range { zeros: zeros.min(64), ..Range::full(ty) };
-        if low < full.low.into() || high > full.high.into() { full } else { Range { low: low as i64, high: high as i64, ..full } }
+        if low < full.low.into() || high > full.high.into() {
+            full
+        } else {
+            Range { low: low as i64, high: high as i64, ..full }
+        }
     }
 }
 
@@ -86,10 +91,16 @@ impl Ranges {
             Op::Unary(UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount) => between(0, inst.ty.lane_bits().into()),
             Op::Unary(UnaryOp::SignExtend8) => between(i8::MIN.into(), i8::MAX.into()),
             Op::Unary(UnaryOp::SignExtend16) => between(i16::MIN.into(), i16::MAX.into()),
-            Op::Unary(UnaryOp::Abs) if arg(0).low > Range::full(inst.ty).low => between(0, arg(0).high.max(-arg(0).low)),
-            Op::Convert(ConvertOp::ZeroExtend) if !arg(0).is_natural() => Some(Range { low: 0, high: u32::MAX.into(), ..arg(0) }),
+            Op::Unary(UnaryOp::Abs) if arg(0).low > Range::full(inst.ty).low => {
+                between(0, arg(0).high.max(-arg(0).low))
+            }
+            Op::Convert(ConvertOp::ZeroExtend) if !arg(0).is_natural() => {
+                Some(Range { low: 0, high: u32::MAX.into(), ..arg(0) })
+            }
             Op::Convert(ConvertOp::SignExtend | ConvertOp::ZeroExtend) | Op::Splat | Op::Extract(_) => Some(arg(0)),
-            Op::Convert(ConvertOp::Truncate) => Some(Range::bounded(inst.ty, arg(0).low.into(), arg(0).high.into(), arg(0).zeros)),
+            Op::Convert(ConvertOp::Truncate) => {
+                Some(Range::bounded(inst.ty, arg(0).low.into(), arg(0).high.into(), arg(0).zeros))
+            }
             Op::Convert(ConvertOp::FloatToHalf) | Op::MaskToBits | Op::SubGroupBallot => narrow(2),
             Op::Select => Some(arg(1).union(arg(2))),
             Op::Shuffle => Some(arg(0).union(arg(1))),

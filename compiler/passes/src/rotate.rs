@@ -36,7 +36,8 @@ pub(crate) fn rotate_loop<'a>(pass: &mut impl Rewrite<'a>, label: Label, head: V
     let from = pass.copier().from;
     let (construct, next) = (&from[label], next_values(from, label)?);
     let body = &construct.body[..construct.body.len() - 1];
-    let length = body.iter().take(LARGEST_TEST).position(|&value| !from[value].op.is_pure() || from.ty(value).is_float())?;
+    let length =
+        body.iter().take(LARGEST_TEST).position(|&value| !from[value].op.is_pure() || from.ty(value).is_float())?;
     let (test, exit, rest) = (&body[..length], Exit::of(from, body[length], label)?, &body[length + 1..]);
     let last_impure = rest.iter().rev().find(|&&value| !from[value].op.is_pure());
     if rest.is_empty() || last_impure.is_some_and(|&value| Exit::of(from, value, label).is_some()) {
@@ -58,7 +59,8 @@ pub(crate) fn rotate_loop<'a>(pass: &mut impl Rewrite<'a>, label: Label, head: V
     let (copy, params) = copier.out.open_loop(&initial, &written);
     copier.bind_label(label, copy);
     let changes = |index: usize| next[index] != construct.params[index];
-    let params: Args = (0..params.len()).map(|index| if changes(index) { params[index] } else { initial[index] }).collect();
+    let params: Args =
+        (0..params.len()).map(|index| if changes(index) { params[index] } else { initial[index] }).collect();
     run_test(copier, &params);
     pass.region(rest);
 

@@ -11,7 +11,8 @@ use crate::memory::{self, Location};
 pub fn schedule(func: &mut Function) {
     let mut uses = vec![0u32; func.insts.len()];
     func.walk(Label::BODY, &mut |_, inst| inst.args.iter().for_each(|arg| uses[arg.index()] += 1));
-    let mut scheduler = Scheduler { waiting: vec![false; func.insts.len()], inner_uses: vec![0; func.insts.len()], uses };
+    let mut scheduler =
+        Scheduler { waiting: vec![false; func.insts.len()], inner_uses: vec![0; func.insts.len()], uses };
     scheduler.construct(func, Label::BODY);
 }
 
@@ -77,7 +78,13 @@ impl Scheduler {
         }
     }
 
-    fn release_loads(&mut self, func: &Function, loads: &mut Vec<(Value, Location)>, written: &[Location], order: &mut Vec<Value>) {
+    fn release_loads(
+        &mut self,
+        func: &Function,
+        loads: &mut Vec<(Value, Location)>,
+        written: &[Location],
+        order: &mut Vec<Value>,
+    ) {
         /// More loads than this are released at any write, which keeps the pass linear.
         const MOST_WAITING: usize = 256;
         if !written.is_empty() {

@@ -113,7 +113,16 @@ impl Unroller<'_> {
         let LoopBudget { plain, over_array, with_barrier, total } = self.budget;
         let most = plain.max(over_array).max(with_barrier).min(if self.paid { usize::MAX } else { total });
         let (func, known) = (self.copier.from, &mut self.known);
-        let mut trial = Trial { func, known, size: 0, most, steps: 8 * most, passed: None, indexes_array: false, has_barrier: false };
+        let mut trial = Trial {
+            func,
+            known,
+            size: 0,
+            most,
+            steps: 8 * most,
+            passed: None,
+            indexes_array: false,
+            has_barrier: false,
+        };
         let (iterations, _) = trial.run_loop(label, head)??;
         let limits = [(true, plain), (trial.indexes_array, over_array), (trial.has_barrier, with_barrier)];
         let fits = limits.iter().any(|&(applies, limit)| applies && trial.size <= limit);
@@ -248,7 +257,8 @@ impl Trial<'_> {
     fn evaluate(&mut self, value: Value) {
         let (func, inst) = (self.func, &self.func[value]);
         let bits: Option<SmallVec<[u64; 4]>> = inst.args.iter().map(|&arg| self.get(arg)).collect();
-        let result = bits.zip(inst.args.last()).and_then(|(bits, &last)| eval::lane(inst.op, func.ty(last), inst.ty, &bits));
+        let result =
+            bits.zip(inst.args.last()).and_then(|(bits, &last)| eval::lane(inst.op, func.ty(last), inst.ty, &bits));
         let is_decided_choice = inst.op == Op::Select && self.get(inst.args[0]).is_some();
         let is_counted_offset = inst.op == Op::PtrAdd && self.get(inst.args[1]).is_some();
         self.known[value.index()] = result;

@@ -50,7 +50,9 @@ fn object_space(func: &Function, module: &Module, address: Value) -> Option<Spac
 fn with_space(op: Op, space: Option<Space>) -> Op {
     match (op, space) {
         (Op::Load(access @ Access { space: Space::Generic, .. }), Some(space)) => Op::Load(Access { space, ..access }),
-        (Op::Store(access @ Access { space: Space::Generic, .. }), Some(space)) => Op::Store(Access { space, ..access }),
+        (Op::Store(access @ Access { space: Space::Generic, .. }), Some(space)) => {
+            Op::Store(Access { space, ..access })
+        }
         (Op::Atomic(op, Space::Generic), Some(space)) => Op::Atomic(op, space),
         _ => op,
     }
@@ -131,7 +133,11 @@ impl Narrower<'_> {
             let copy = self.copier.get(term);
             let out = &mut self.copier.out;
             let narrow = out.resize(Type::I32, copy);
-            terms.push((out.builder.depth_of(narrow), self.shapes.varies(term), out.binary_with(BinaryOp::Mul, narrow, factor / scale)));
+            terms.push((
+                out.builder.depth_of(narrow),
+                self.shapes.varies(term),
+                out.binary_with(BinaryOp::Mul, narrow, factor / scale),
+            ));
         }
         // What changes least comes first, so that its part of the sum is hoisted or stays scalar.
         terms.sort_unstable();
@@ -182,7 +188,8 @@ impl Sum {
     }
 
     fn add_term(&mut self, func: &Function, value: Value, factor: i64) -> Option<()> {
-        let is_input = |&value: &Value| func.ty(value) == Type::I64 && matches!(func[value].op, Op::Argument { .. } | Op::Load(_));
+        let is_input =
+            |&value: &Value| func.ty(value) == Type::I64 && matches!(func[value].op, Op::Argument { .. } | Op::Load(_));
         let is_large = |&value: &Value| func.constant(value).is_some_and(|bits| i32::try_from(bits as i64).is_err());
         let is_wide = func.ty(value) == Type::I64;
         if is_wide && (is_input(&value) || func[value].args.iter().any(|arg| is_input(arg) || is_large(arg))) {

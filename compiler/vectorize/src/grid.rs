@@ -55,7 +55,9 @@ impl Grid {
             Query::NumGroups => (groups, limit.map(|limit| limit + 1)),
             Query::LocalSize | Query::EnqueuedLocalSize => (local, capacity.map(|capacity| capacity + 1)),
             Query::LocalId => (None, local.or(capacity)),
-            Query::GroupId => (None, groups.filter(|_| self.small_ids).or(limit.map(|limit| limit / local.unwrap_or(1) + 1))),
+            Query::GroupId => {
+                (None, groups.filter(|_| self.small_ids).or(limit.map(|limit| limit / local.unwrap_or(1) + 1)))
+            }
             Query::GlobalId => (None, offset.and(global).filter(|_| self.small_ids).or(limit)),
             Query::LocalLinearId => return self.local_linear_id(out),
             _ => (None, None),

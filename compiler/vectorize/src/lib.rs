@@ -40,7 +40,8 @@ pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, s
     let reshaped = grid.reshape(kernel, plan.grouping).map(|func| step("reshape", || prepare(func, module)));
     let kernel = reshaped.as_ref().unwrap_or(kernel);
     let has_regions = !plan.lockstep && regions::has_barriers(kernel);
-    let mut func = step("regions", || if has_regions { regions::split_at_barriers(kernel) } else { regions::whole(kernel) });
+    let mut func =
+        step("regions", || if has_regions { regions::split_at_barriers(kernel) } else { regions::whole(kernel) });
     if plan.lanes > 1 {
         func = step("private", || private::lay_out(&func, plan.lanes).unwrap_or(func));
         func = step("masks", || masks::linearize(&func, plan.speculates));

@@ -83,7 +83,11 @@ impl<'a> Rewrite<'a> for Masker<'a> {
             Op::If(label) if self.shapes.diverges(label) => self.divergent_if(label, value),
             Op::Loop(label) => {
                 self.require_lanes();
-                if self.shapes.diverges(label) { self.divergent_loop(label, value) } else { self.uniform_construct(label, value) }
+                if self.shapes.diverges(label) {
+                    self.divergent_loop(label, value)
+                } else {
+                    self.uniform_construct(label, value)
+                }
             }
             Op::Block(label) | Op::If(label) => self.uniform_construct(label, value),
             Op::Break(label) if self.shapes.diverges(label) => {
@@ -176,7 +180,9 @@ impl Masker<'_> {
         let opposite = self.copier.out.not(condition);
         let mut arms = [(condition, &construct.body), (opposite, &construct.otherwise)];
         // A lone break can note results for all the lanes here, as those that do not take it will note their own later.
-        arms.sort_by_key(|(_, region)| region.len() > 1 || from[region[0]].op == Op::Break(label) && construct.results.is_empty());
+        arms.sort_by_key(|(_, region)| {
+            region.len() > 1 || from[region[0]].op == Op::Break(label) && construct.results.is_empty()
+        });
         for (position, (condition, region)) in arms.into_iter().enumerate() {
             self.state[0] = self.copier.out.and(entry, condition);
             match from[region[0]].op {
@@ -196,7 +202,9 @@ impl Masker<'_> {
         let (next, exit) = (next_values(from, label), self.only_exit(label));
         self.enter(label);
         if let (Some(next), Some((exit, _))) = (next, &exit) {
-            let holds = |result: &Value| (0..next.len()).find(|&index| next[index] == *result && self.shapes.varies(construct.params[index]));
+            let holds = |result: &Value| {
+                (0..next.len()).find(|&index| next[index] == *result && self.shapes.varies(construct.params[index]))
+            };
             self.open.last_mut().expect("just entered").holders = from[exit.jump].args.iter().map(holds).collect();
         }
         self.loop_depth += 1;
@@ -239,7 +247,9 @@ impl Masker<'_> {
     fn is_worth_splitting(&self, label: Label, exit: &Exit) -> bool {
         let (from, test) = (self.copier.from, &self.copier.from[exit.condition]);
         let mut has_inner_loop = false;
-        from.walk(label, &mut |_, inst| has_inner_loop |= matches!(inst.op, Op::Loop(inner) if self.shapes.diverges(inner)));
+        from.walk(label, &mut |_, inst| {
+            has_inner_loop |= matches!(inst.op, Op::Loop(inner) if self.shapes.diverges(inner))
+        });
         matches!(test.op, Op::Compare(_))
             && !has_inner_loop
             && !self.shapes.is_left_early(label)
@@ -282,7 +292,14 @@ impl Masker<'_> {
 
     fn enter(&mut self, label: Label) {
         let (from, start, loop_depth) = (self.copier.from, self.state.len(), self.loop_depth);
-        self.open.push(Open { label, start, entry_mask: self.state[0], loop_depth, has_parked: false, holders: Vec::new() });
+        self.open.push(Open {
+            label,
+            start,
+            entry_mask: self.state[0],
+            loop_depth,
+            has_parked: false,
+            holders: Vec::new(),
+        });
         let types = std::iter::once(Type::BOOL).chain(from[label].results.iter().map(|&result| from.ty(result)));
         self.state.extend(types.map(|ty| self.copier.out.int(ty, 0)));
     }

@@ -138,7 +138,9 @@ fn alignments(func: &Function) -> Vec<u32> {
     const ENOUGH: u32 = 3;
     let ranges = Ranges::of(func);
     let follows = |op: Op| matches!(op, Op::SlotAddr(_) | Op::Param(_) | Op::Result(_));
-    let initial = |(value, inst): (Value, &jetcl_ir::Inst)| if follows(inst.op) { ENOUGH } else { ranges.get(value).zeros.min(ENOUGH) };
+    let initial = |(value, inst): (Value, &jetcl_ir::Inst)| {
+        if follows(inst.op) { ENOUGH } else { ranges.get(value).zeros.min(ENOUGH) }
+    };
     let mut zeros: Vec<u32> = func.insts.iter().map(initial).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
@@ -205,7 +207,8 @@ impl Layout<'_> {
         let (offset, lane) = (self.offset(base), self.lane());
         let out = &mut self.copier.out;
         let offset = out.binary_with(BinaryOp::Add, offset, constant.rem_euclid(unit));
-        let (whole, part) = (out.binary_with(BinaryOp::And, offset, -unit), out.binary_with(BinaryOp::And, offset, unit - 1));
+        let (whole, part) =
+            (out.binary_with(BinaryOp::And, offset, -unit), out.binary_with(BinaryOp::And, offset, unit - 1));
         let (row, column) = (out.binary_with(BinaryOp::Mul, whole, lanes), out.binary_with(BinaryOp::Mul, lane, unit));
         let index = out.add(row, part);
         let (index, start) = (out.add(index, column), out.slot_address(slot));
@@ -240,7 +243,11 @@ impl<'a> Rewrite<'a> for Layout<'a> {
                 let mut args = self.copier.args(value);
                 args[0] = self.interleaved_address(inst.args[0], slot, unit);
                 let access = jetcl_ir::Access::new(Space::Private, access.bytes);
-                self.copier.out.emit(if inst.ty == Type::VOID { Op::Store(access) } else { Op::Load(access) }, inst.ty, &args)
+                self.copier.out.emit(
+                    if inst.ty == Type::VOID { Op::Store(access) } else { Op::Load(access) },
+                    inst.ty,
+                    &args,
+                )
             }
             _ => return self.copy(value),
         };

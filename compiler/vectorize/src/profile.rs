@@ -94,7 +94,8 @@ impl Profile {
             return self.work * SCALAR;
         }
         let extents = plan.extents(grid, sample.global).into_iter().zip(plan.vector_shape());
-        let padding: f64 = extents.map(|(extent, items)| extent.next_multiple_of(items as u64) as f64 / extent as f64).product();
+        let padding: f64 =
+            extents.map(|(extent, items)| extent.next_multiple_of(items as u64) as f64 / extent as f64).product();
         let registers = (f64::from(plan.lanes) / f64::from(plan.target.lanes)).max(1.0);
         let lane_work = match plan.grouping {
             Grouping::Flattened => self.work * GATHER / 8.0 + self.lane_work[0],
@@ -112,8 +113,19 @@ impl Profile {
 
     /// The plan with one lane, if the kernel can run so.
     pub fn scalar_plan(&self, target: Target, grid: &Grid) -> Option<Plan> {
-        let grouping = if self.asks_for_group || self.needs_group { self.grouping(grid, true) } else { Grouping::Spans };
-        let plan = Plan { target, grouping, lanes: 1, axes: [0, 1, 2], width: 1, across: 1, down: 1, lockstep: false, speculates: false };
+        let grouping =
+            if self.asks_for_group || self.needs_group { self.grouping(grid, true) } else { Grouping::Spans };
+        let plan = Plan {
+            target,
+            grouping,
+            lanes: 1,
+            axes: [0, 1, 2],
+            width: 1,
+            across: 1,
+            down: 1,
+            lockstep: false,
+            speculates: false,
+        };
         (!self.has_sub_groups).then_some(plan)
     }
 
@@ -127,12 +139,25 @@ impl Profile {
         let mut plans = Vec::new();
         if plan.lanes > 1 {
             let (across, down, tiled) = (plan.across, plan.down, Plan { lockstep: false, speculates: true, ..*plan });
-            let shapes = [(across * 2, down), (across, down * 2), (across / 2, down), (across, down / 2), (across * 2, down / 2), (across / 2, down * 2)];
+            let shapes = [
+                (across * 2, down),
+                (across, down * 2),
+                (across / 2, down),
+                (across, down / 2),
+                (across * 2, down / 2),
+                (across / 2, down * 2),
+            ];
             plans.extend(self.lockstep(plan, grid).filter(|_| !plan.lockstep));
-            plans.extend(shapes.map(|(across, down)| Plan { across, down, ..tiled }).into_iter().filter(|plan| self.fits(plan, grid, sample)));
+            plans.extend(
+                shapes
+                    .map(|(across, down)| Plan { across, down, ..tiled })
+                    .into_iter()
+                    .filter(|plan| self.fits(plan, grid, sample)),
+            );
         }
         let cost = |plan: &Plan| self.cost(plan, grid, sample);
-        let is_other = |other: &Plan| (other.grouping, other.lanes, other.axes) != (plan.grouping, plan.lanes, plan.axes);
+        let is_other =
+            |other: &Plan| (other.grouping, other.lanes, other.axes) != (plan.grouping, plan.lanes, plan.axes);
         let mut layouts: Vec<Plan> = self.layouts(plan.target, grid, sample).into_iter().filter(is_other).collect();
         layouts.retain(|other| cost(other) < 2.5 * cost(plan));
         layouts.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
@@ -151,7 +176,9 @@ impl Profile {
             lanes.insert(0, target.lanes / 2);
         }
         let mut groupings = Vec::new();
-        if !self.needs_group && (!self.asks_for_group || grid.local.is_some_and(|local| local[0] < 2 * u32::from(target.lanes))) {
+        if !self.needs_group
+            && (!self.asks_for_group || grid.local.is_some_and(|local| local[0] < 2 * u32::from(target.lanes)))
+        {
             groupings.push(Grouping::Spans);
         }
         if self.needs_group || self.asks_for_group {
@@ -159,12 +186,28 @@ impl Profile {
             groupings.extend((groupings[0] == Grouping::Groups && grid.dimensions > 1).then_some(Grouping::Flattened));
         }
         let mut plans = Vec::new();
-        for (&grouping, &lanes) in groupings.iter().flat_map(|grouping| lanes.iter().map(move |lanes| (grouping, lanes))) {
-            let is_free = grouping == Grouping::Spans || grouping == Grouping::Groups && grid.local.is_some() && !self.has_sub_groups;
-            for axes in [[0, 1, 2], [1, 0, 2], [2, 1, 0]].into_iter().take(if is_free { grid.dimensions.into() } else { 1 }) {
-                let plan = Plan { target, grouping, lanes, axes, width: lanes, across: 1, down: 1, lockstep: false, speculates: false };
+        for (&grouping, &lanes) in
+            groupings.iter().flat_map(|grouping| lanes.iter().map(move |lanes| (grouping, lanes)))
+        {
+            let is_free = grouping == Grouping::Spans
+                || grouping == Grouping::Groups && grid.local.is_some() && !self.has_sub_groups;
+            for axes in
+                [[0, 1, 2], [1, 0, 2], [2, 1, 0]].into_iter().take(if is_free { grid.dimensions.into() } else { 1 })
+            {
+                let plan = Plan {
+                    target,
+                    grouping,
+                    lanes,
+                    axes,
+                    width: lanes,
+                    across: 1,
+                    down: 1,
+                    lockstep: false,
+                    speculates: false,
+                };
                 let [along, rows, _] = plan.extents(grid, sample.global);
-                let is_narrow = along < lanes.into() && rows > 1 && (grouping == Grouping::Spans || grid.local.is_some());
+                let is_narrow =
+                    along < lanes.into() && rows > 1 && (grouping == Grouping::Spans || grid.local.is_some());
                 plans.push(Plan { width: if is_narrow { along.next_power_of_two() as u8 } else { lanes }, ..plan });
             }
         }
@@ -176,7 +219,13 @@ impl Profile {
     fn grouping(&self, grid: &Grid, is_scalar: bool) -> Grouping {
         let has_linear_boxes = match grid.local {
             None => !self.has_sub_groups && !self.has_barriers,
-            Some([x, y, z]) => is_scalar || !self.has_sub_groups || x % 16 == 0 || y * z == 1 || 16 % x == 0 && (z == 1 || x * y % 16 == 0),
+            Some([x, y, z]) => {
+                is_scalar
+                    || !self.has_sub_groups
+                    || x % 16 == 0
+                    || y * z == 1
+                    || 16 % x == 0 && (z == 1 || x * y % 16 == 0)
+            }
         };
         if grid.dimensions == 1 || has_linear_boxes { Grouping::Groups } else { Grouping::Flattened }
     }
@@ -190,11 +239,20 @@ impl Profile {
         if let Some(lockstep) = self.lockstep(&plan, grid) {
             return lockstep;
         }
-        let registers = usize::from(plan.target.registers) * usize::from(plan.target.lanes) / usize::from(plan.lanes.max(plan.target.lanes));
+        let registers = usize::from(plan.target.registers) * usize::from(plan.target.lanes)
+            / usize::from(plan.lanes.max(plan.target.lanes));
         let rows_share = self.shared_loads[plan.axes[1]] > 0.05 * self.work;
         let wanted = match self.carried.0 {
             _ if self.divergent_work > 0.5 * self.work => 4.min(registers / (self.carried.0 + 3)),
-            0 => if rows_share { 8 } else if self.size < 100 { 4 } else { 2 },
+            0 => {
+                if rows_share {
+                    8
+                } else if self.size < 100 {
+                    4
+                } else {
+                    2
+                }
+            }
             carried => (registers * 3 / 4 / carried).min(if rows_share { 16 } else { 8 }),
         };
         while 2 * plan.copies() <= wanted {
@@ -234,7 +292,12 @@ impl Weigher<'_> {
             profile.size += 1;
             profile.work += runs;
             profile.vector_work += runs * slowdown * if varies { 1.0 } else { SCALAR };
-            profile.double_work += if varies && inst.ty.lane_bits() == 64 && !matches!(inst.op, Op::PtrAdd | Op::PtrIndex(_)) { runs * slowdown } else { 0.0 };
+            profile.double_work +=
+                if varies && inst.ty.lane_bits() == 64 && !matches!(inst.op, Op::PtrAdd | Op::PtrIndex(_)) {
+                    runs * slowdown
+                } else {
+                    0.0
+                };
             profile.divergent_work += if in_divergent_loop { runs } else { 0.0 };
             self.note_needs(value);
             match inst.op {
@@ -246,11 +309,18 @@ impl Weigher<'_> {
                         self.profile.carried = (carried, runs);
                     }
                     self.profile.remarks.extend(is_uneven.then_some((inst.loc, None, Remark::DivergentLoop)));
-                    self.weigh(inner, runs, if is_uneven { slowdown.max(DIVERGENCE) } else { slowdown }, in_divergent_loop || is_uneven);
+                    self.weigh(
+                        inner,
+                        runs,
+                        if is_uneven { slowdown.max(DIVERGENCE) } else { slowdown },
+                        in_divergent_loop || is_uneven,
+                    );
                     self.note_waiting(inner);
                 }
                 Op::If(inner) | Op::Block(inner) => self.weigh(inner, runs, slowdown, in_divergent_loop),
-                Op::Load(access) | Op::Store(access) if self.shapes.varies(inst.args[0]) => self.weigh_access(value, access, runs * slowdown),
+                Op::Load(access) | Op::Store(access) if self.shapes.varies(inst.args[0]) => {
+                    self.weigh_access(value, access, runs * slowdown)
+                }
                 Op::Atomic(..) if !self.shapes.varies(inst.args[0]) => {}
                 Op::Atomic(..) | Op::Call(_) => {
                     let is_rare = matches!(inst.op, Op::Call(_)) && label != Label::BODY && inst.loc != Loc::NONE;
@@ -269,9 +339,12 @@ impl Weigher<'_> {
         match func[value].op {
             Op::Query(query, _) => {
                 use Query::*;
-                profile.asks_for_group |= matches!(query, LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups);
+                profile.asks_for_group |=
+                    matches!(query, LocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups);
             }
-            Op::SlotAddr(slot) if func.slots[slot].space == Space::Private => profile.private_bytes = profile.private_bytes.max(func.slots[slot].size),
+            Op::SlotAddr(slot) if func.slots[slot].space == Space::Private => {
+                profile.private_bytes = profile.private_bytes.max(func.slots[slot].size)
+            }
             Op::Load(access) | Op::Store(access) => profile.needs_group |= access.space == Space::Local,
             Op::SlotAddr(_) | Op::Atomic(_, Space::Local) => profile.needs_group = true,
             Op::Barrier => (profile.needs_group, profile.has_barriers) = (true, true),
@@ -287,7 +360,9 @@ impl Weigher<'_> {
             let step = self.steps.get(base, axis);
             let (cost, remark) = match step {
                 Step::Fixed(step) if step == 0 || step == bytes => (0.0, None),
-                Step::Fixed(step) => ((step.unsigned_abs() as f64 / bytes as f64).log2().clamp(1.0, 8.0) * GATHER / 8.0, None),
+                Step::Fixed(step) => {
+                    ((step.unsigned_abs() as f64 / bytes as f64).log2().clamp(1.0, 8.0) * GATHER / 8.0, None)
+                }
                 Step::Mostly(_) => (GATHER / 3.0, None),
                 Step::Even => (GATHER, Some(Remark::UnknownStride)),
                 Step::Smooth => (GATHER * 0.8, Some(Remark::IrregularAddress)),
@@ -295,11 +370,18 @@ impl Weigher<'_> {
             };
             let is_load = inst.op == Op::Load(access);
             // The later parts of a struct or short vector come nearly free with the first.
-            let share = if (1..64).contains(&offset) { 0.3 } else if is_load { 1.0 } else { 1.5 };
+            let share = if (1..64).contains(&offset) {
+                0.3
+            } else if is_load {
+                1.0
+            } else {
+                1.5
+            };
             self.profile.lane_work[axis] += runs * cost * share;
             self.profile.remarks.extend(remark.map(|remark| (inst.loc, Some(axis), remark)));
             let is_stencil = offset.unsigned_abs() >= 256 || matches!(step, Step::Mostly(_));
-            self.profile.shared_loads[axis] += if is_load && (step == Step::Fixed(0) || is_stencil) { runs } else { 0.0 };
+            self.profile.shared_loads[axis] +=
+                if is_load && (step == Step::Fixed(0) || is_stencil) { runs } else { 0.0 };
         }
     }
 
@@ -307,7 +389,8 @@ impl Weigher<'_> {
     fn iterations(&mut self, label: Label, head: Value) -> (f64, bool) {
         let (func, params) = (self.func, &self.func[label].params);
         let tests = func[label].body.iter().filter_map(|&value| jetcl_passes::Exit::of(func, value, label));
-        let test = tests.map(|exit| &func[exit.condition]).find(|test| matches!(test.op, Op::Compare(op) if !op.is_float()));
+        let test =
+            tests.map(|exit| &func[exit.condition]).find(|test| matches!(test.op, Op::Compare(op) if !op.is_float()));
         let mut values: Vec<Option<u64>> = func[head].args.iter().map(|&initial| self.probe.get(initial)).collect();
         let mut gaps = Vec::new();
         for mut probe in [self.probe.clone(), self.probe.clone()] {
@@ -334,11 +417,16 @@ impl Weigher<'_> {
         func.walk(label, &mut |value, inst| {
             let constant = |index: usize| func.constant(inst.args[index]);
             self.is_awaited[value.index()] = match inst.op {
-                Op::Atomic(AtomicOp::CompareExchange, _) => !self.shapes.varies(inst.args[1]) && !matches!(func[inst.args[1]].op, Op::Load(_)),
+                Op::Atomic(AtomicOp::CompareExchange, _) => {
+                    !self.shapes.varies(inst.args[1]) && !matches!(func[inst.args[1]].op, Op::Load(_))
+                }
                 Op::Atomic(op, _) if op.arithmetic() == Some(BinaryOp::Add) => constant(1) == Some(0),
                 Op::Atomic(..) => true,
                 Op::Load(access) => access.volatile,
-                op => (op.is_pure() || matches!(op, Op::If(_))) && inst.args.iter().any(|arg| self.is_awaited[arg.index()]),
+                op => {
+                    (op.is_pure() || matches!(op, Op::If(_)))
+                        && inst.args.iter().any(|arg| self.is_awaited[arg.index()])
+                }
             };
             if matches!(inst.op, Op::If(inner) if self.is_awaited[value.index()] && self.shapes.is_left_early(inner)) {
                 self.profile.waits = true;

@@ -28,7 +28,15 @@ pub(crate) fn rebase_counters(func: &Function) -> Option<Function> {
     let mut origins = vec![None; func.insts.len()];
     for (label, head) in loops {
         for (index, &param) in func[label].params.iter().enumerate() {
-            let mut web = Web { func, shapes: &shapes, heads: &heads, breaks: &breaks, members: vec![param], is_pointer: false, is_even: true };
+            let mut web = Web {
+                func,
+                shapes: &shapes,
+                heads: &heads,
+                breaks: &breaks,
+                members: vec![param],
+                is_pointer: false,
+                is_even: true,
+            };
             if func.ty(param).is_int()
                 && origins[param.index()].is_none()
                 && next_values(func, label).is_some_and(|next| web.includes(next[index]))
@@ -70,7 +78,8 @@ impl Web<'_> {
             return true;
         }
         // Nothing older than the parameter can come from it.
-        if value < self.members[0] && !matches!(self.func[value].op, Op::Result(_)) || self.members.len() == LARGEST_WEB {
+        if value < self.members[0] && !matches!(self.func[value].op, Op::Result(_)) || self.members.len() == LARGEST_WEB
+        {
             return false;
         }
         self.members.push(value);
@@ -81,7 +90,9 @@ impl Web<'_> {
                 self.is_pointer = true;
                 self.includes(inst.args[0])
             }
-            Op::Binary(BinaryOp::Add | BinaryOp::Sub) if !self.shapes.varies(inst.args[1]) => self.includes(inst.args[0]),
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub) if !self.shapes.varies(inst.args[1]) => {
+                self.includes(inst.args[0])
+            }
             Op::Binary(BinaryOp::Add) if !self.shapes.varies(inst.args[0]) => self.includes(inst.args[1]),
             Op::Result(label) => {
                 self.is_even &= !self.shapes.diverges(label);

@@ -40,8 +40,10 @@ pub(crate) fn align_local_arrays(func: &Function, lanes: u8) -> Option<Function>
         let vector = uses.vector?;
         let bytes = u64::from(vector.lane_bytes()) * u64::from(lanes);
         // A broadcast is cheaper from memory than from a register.
-        let pays = !uses.is_irregular && uses.scalar_accesses < uses.vector_accesses && data.size <= MOST_VECTORS * bytes;
-        (pays && data.space == Space::Local).then(|| (copier.out.slot(SlotData { size: data.size.next_multiple_of(bytes), ..*data }), vector))
+        let pays =
+            !uses.is_irregular && uses.scalar_accesses < uses.vector_accesses && data.size <= MOST_VECTORS * bytes;
+        (pays && data.space == Space::Local)
+            .then(|| (copier.out.slot(SlotData { size: data.size.next_multiple_of(bytes), ..*data }), vector))
     };
     let arrays: Vec<_> = func.slots.values().zip(uses).map(replacement).collect();
     arrays.iter().flatten().next()?;
@@ -111,7 +113,8 @@ impl Array {
                 1 => out.splat(x, lanes as u8),
                 _ => out.shuffle(x, x, positions.clone().map(|position| position.rem_euclid(count) as usize)),
             };
-            let mut changed = out.lanes(self.vector.mask(), positions.clone().map(|position| (0..count).contains(&position).into()));
+            let mut changed =
+                out.lanes(self.vector.mask(), positions.clone().map(|position| (0..count).contains(&position).into()));
             if let Some(mut mask) = mask {
                 if count != lanes || first % lanes != 0 {
                     let numbers = out.truth_to_number(mask);
@@ -134,9 +137,11 @@ impl<'a> Rewrite<'a> for Aligner<'a> {
 
     fn inst(&mut self, value: Value) {
         let from = self.copier.from;
-        let found = direct_access(from, value).and_then(|(slot, first, ty)| Some((self.arrays[slot.index()]?, first, ty)));
+        let found =
+            direct_access(from, value).and_then(|(slot, first, ty)| Some((self.arrays[slot.index()]?, first, ty)));
         let Some(((slot, vector), first, ty)) = found else { return self.copy(value) };
-        let (array, args, mask) = (Array { slot, vector }, self.copier.args(value), from.mask(value).map(|mask| self.copier.get(mask)));
+        let (array, args, mask) =
+            (Array { slot, vector }, self.copier.args(value), from.mask(value).map(|mask| self.copier.get(mask)));
         if from.ty(value) == Type::VOID {
             array.store(&mut self.copier.out, first, args[1], mask);
         } else {

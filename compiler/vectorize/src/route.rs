@@ -41,13 +41,18 @@ pub(crate) fn concatenate(out: &mut Folder, pieces: &[Value], lanes: u8) -> Vec<
     if width == 1 || width == lanes {
         return pieces.iter().map(|&piece| (out.splat(piece, lanes), 0)).collect();
     }
-    let pairs: Vec<Value> = pieces.chunks(2).map(|pair| out.shuffle(pair[0], pair[pair.len() - 1], 0..2 * usize::from(width))).collect();
+    let pairs: Vec<Value> =
+        pieces.chunks(2).map(|pair| out.shuffle(pair[0], pair[pair.len() - 1], 0..2 * usize::from(width))).collect();
     let joined = concatenate(out, &pairs, lanes);
     (0..pieces.len()).map(|index| (joined[index / 2].0, joined[index / 2].1 + width * (index % 2) as u8)).collect()
 }
 
 /// For each output that wants lanes of several inputs in one half, a vector that has those lanes, and its contents.
-fn pack<'a>(out: &mut Folder, outputs: impl Iterator<Item = &'a Wanted>, in_half: impl Fn(Value) -> bool) -> Vec<Option<(Value, Wanted)>> {
+fn pack<'a>(
+    out: &mut Folder,
+    outputs: impl Iterator<Item = &'a Wanted>,
+    in_half: impl Fn(Value) -> bool,
+) -> Vec<Option<(Value, Wanted)>> {
     let (mut bins, mut choices) = (Vec::<Wanted>::new(), Vec::new());
     for wanted in outputs {
         let mut part = Wanted::new();

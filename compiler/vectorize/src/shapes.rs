@@ -65,11 +65,13 @@ impl Shapes {
                     self.divergent[inner.index()] |= inst.op == Op::If(inner) && self.varies(inst.args[0]);
                     self.pass(&inst.args, &func[inner].params, false);
                     changed |= self.visit(func, inner, around);
-                    let targets = [&self.outermost_target, &self.outermost_divergent_target].map(|list| list[inner.index()]);
+                    let targets =
+                        [&self.outermost_target, &self.outermost_divergent_target].map(|list| list[inner.index()]);
                     self.note_targets(label, targets[0], targets[1]);
                 }
                 op => {
-                    let inherits = !matches!(op, Op::Any | Op::Possibly) && inst.args.iter().any(|&arg| self.varies(arg));
+                    let inherits =
+                        !matches!(op, Op::Any | Op::Possibly) && inst.args.iter().any(|&arg| self.varies(arg));
                     self.varying[value.index()] = inherits || is_source_of_variation(func, op);
                 }
             }

@@ -25,7 +25,9 @@ pub(crate) struct Steps(Vec<[Step; 3]>);
 
 impl Steps {
     pub fn of(func: &Function, shapes: &Shapes) -> Steps {
-        let mut steps = Steps(func.insts.keys().map(|value| [if shapes.varies(value) { Step::Scattered } else { STILL }; 3]).collect());
+        let mut steps = Steps(
+            func.insts.keys().map(|value| [if shapes.varies(value) { Step::Scattered } else { STILL }; 3]).collect(),
+        );
         func.walk(Label::BODY, &mut |value, inst| {
             if shapes.varies(value) {
                 steps.0[value.index()] = [0, 1, 2].map(|axis| steps.derive(func, inst, axis));
@@ -49,7 +51,9 @@ impl Steps {
         let constant = || func.constant(inst.args[1]).map(|bits| inst.ty.signed(bits));
         let worst = inst.args.iter().map(|&arg| self.get(arg, axis)).filter(|&step| step != STILL).max();
         match (inst.op, worst) {
-            (Op::Query(Query::GlobalId | Query::LocalId, dimension), _) => Step::Fixed((usize::from(dimension) == axis).into()),
+            (Op::Query(Query::GlobalId | Query::LocalId, dimension), _) => {
+                Step::Fixed((usize::from(dimension) == axis).into())
+            }
             (Op::Query(Query::Lane, _), _) => Step::Fixed(1),
             (Op::Atomic(..) | Op::Call(_), _) => Step::Scattered,
             (Op::Load(access), _) if access.space == jetcl_ir::Space::Private => Step::Scattered,
@@ -59,10 +63,19 @@ impl Steps {
             (Op::PtrIndex(scale), _) => arg(0).plus(arg(1).times(scale.into())),
             (Op::Binary(Mul), _) if constant().is_some() => arg(0).times(constant().unwrap_or(1)),
             (Op::Binary(Shl), _) if constant().is_some() => arg(0).times(1 << constant().unwrap_or(0).min(40)),
-            (Op::Binary(Mul), Some(Step::Fixed(_) | Step::Mostly(_) | Step::Even)) if arg(0) == STILL || arg(1) == STILL => Step::Even,
+            (Op::Binary(Mul), Some(Step::Fixed(_) | Step::Mostly(_) | Step::Even))
+                if arg(0) == STILL || arg(1) == STILL =>
+            {
+                Step::Even
+            }
             (Op::Convert(ConvertOp::SignExtend | ConvertOp::ZeroExtend | ConvertOp::Truncate), Some(step)) => step,
-            (Op::Binary(LShr | AShr | UDiv | SDiv | UMulHigh | SMulHigh), Some(Step::Fixed(1) | Step::Mostly(1))) => Step::Mostly(0),
-            (Op::Binary(SMin | SMax | UMin | UMax | URem | SRem | And), Some(Step::Fixed(step) | Step::Mostly(step))) => Step::Mostly(step),
+            (Op::Binary(LShr | AShr | UDiv | SDiv | UMulHigh | SMulHigh), Some(Step::Fixed(1) | Step::Mostly(1))) => {
+                Step::Mostly(0)
+            }
+            (
+                Op::Binary(SMin | SMax | UMin | UMax | URem | SRem | And),
+                Some(Step::Fixed(step) | Step::Mostly(step)),
+            ) => Step::Mostly(step),
             (Op::Load(_), _) => Step::Scattered,
             (_, Some(step)) => step.max(Step::Smooth),
         }

@@ -59,7 +59,8 @@ impl Builder {
     fn can_speculate(&self, label: Label, limit: usize) -> bool {
         use crate::{BinaryOp::*, UnaryOp::Sqrt};
         let construct = &self.func[label];
-        let is_cheap = |op: Op| op.is_pure() && !matches!(op, Op::Binary(SDiv | UDiv | SRem | URem | FDiv) | Op::Unary(Sqrt));
+        let is_cheap =
+            |op: Op| op.is_pure() && !matches!(op, Op::Binary(SDiv | UDiv | SRem | URem | FDiv) | Op::Unary(Sqrt));
         construct.body.len() + construct.otherwise.len() + construct.results.len() <= limit + 2
             && construct.insts().map(|value| self.func[value].op).all(|op| op == Op::Break(label) || is_cheap(op))
     }

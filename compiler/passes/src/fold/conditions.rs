@@ -30,7 +30,17 @@ impl Folder {
             return Some(self.compare(op, a, b));
         }
         if let [Some(a), Some(b)] = [a, b].map(|x| self.operand(x, Op::Convert(ConvertOp::ZeroExtend))) {
-            return Some(self.compare(if op == SLt { ULt } else if op == SLe { ULe } else { op }, a, b));
+            return Some(self.compare(
+                if op == SLt {
+                    ULt
+                } else if op == SLe {
+                    ULe
+                } else {
+                    op
+                },
+                a,
+                b,
+            ));
         }
         // C makes numbers of truth values, and tests them again.
         if self.func().constant(b).is_some() {
@@ -41,7 +51,11 @@ impl Folder {
     }
 
     /// Applies an operation to both sides of a `select` between constants.
-    pub(super) fn through_constant_choice(&mut self, x: Value, apply: impl Fn(&mut Folder, Value) -> Value) -> Option<Value> {
+    pub(super) fn through_constant_choice(
+        &mut self,
+        x: Value,
+        apply: impl Fn(&mut Folder, Value) -> Value,
+    ) -> Option<Value> {
         let inst = self.inst(x);
         let (Op::Select, &[condition, a, b]) = (inst.op, &inst.args[..]) else { return None };
         self.func().constant(a).and(self.func().constant(b))?;
@@ -57,7 +71,8 @@ impl Folder {
     }
 
     pub(super) fn simplify_logic(&mut self, op: BinaryOp, ty: Type, a: Value, b: Value) -> Option<Value> {
-        let absorbs = |folder: &Folder, whole, part| folder.operands(whole, op).is_some_and(|(x, y)| part == x || part == y);
+        let absorbs =
+            |folder: &Folder, whole, part| folder.operands(whole, op).is_some_and(|(x, y)| part == x || part == y);
         match (op, self.func().constant(b)) {
             (And, Some(1)) | (Or | Xor, Some(0)) => Some(a),
             (And | Or, Some(_)) => Some(b),

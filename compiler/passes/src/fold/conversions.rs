@@ -19,7 +19,9 @@ impl Folder {
             (FloatResize, Op::Convert(FloatResize)) if ty.lane_bits() == 32 => inner,
             (FloatResize, _) if ty.lane_bits() == 32 => self.narrow_float_operation(x),
             (SignedToFloat, Op::Convert(SignExtend)) => Some(self.convert(op, ty, inner?)),
-            (SignedToFloat | UnsignedToFloat, Op::Convert(ZeroExtend)) => Some(self.convert(UnsignedToFloat, ty, inner?)),
+            (SignedToFloat | UnsignedToFloat, Op::Convert(ZeroExtend)) => {
+                Some(self.convert(UnsignedToFloat, ty, inner?))
+            }
             (UnsignedToFloat, _) => self.range(x).is_natural().then(|| self.convert(SignedToFloat, ty, x)),
             (ZeroExtend, _) => self.range(x).is_natural().then(|| self.convert(SignExtend, ty, x)),
             (Truncate, _) => self.narrow_operands(x),
@@ -70,9 +72,12 @@ impl Folder {
             Op::Const(_) | Op::ConstLanes(_) | Op::Convert(SignExtend | ZeroExtend) => true,
             _ if depth == 0 => false,
             Op::Binary(Shl) => {
-                self.func().constant(inst.args[1]).is_some_and(|count| count < 32) && self.narrows_freely(inst.args[0], depth - 1)
+                self.func().constant(inst.args[1]).is_some_and(|count| count < 32)
+                    && self.narrows_freely(inst.args[0], depth - 1)
             }
-            Op::Binary(Add | Sub | Mul | And | Or | Xor) => inst.args.iter().all(|&arg| self.narrows_freely(arg, depth - 1)),
+            Op::Binary(Add | Sub | Mul | And | Or | Xor) => {
+                inst.args.iter().all(|&arg| self.narrows_freely(arg, depth - 1))
+            }
             _ => false,
         }
     }

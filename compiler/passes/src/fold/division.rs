@@ -20,7 +20,8 @@ impl Folder {
             let result = self.divide_by_constant(op, narrow, divisor);
             return self.resize(ty, result);
         }
-        let quotient = if is_unsigned { self.unsigned_quotient(x, magnitude) } else { self.signed_quotient(x, magnitude) };
+        let quotient =
+            if is_unsigned { self.unsigned_quotient(x, magnitude) } else { self.signed_quotient(x, magnitude) };
         if is_remainder {
             let product = self.binary_with(Mul, quotient, magnitude as i64);
             return self.binary(Sub, x, product);

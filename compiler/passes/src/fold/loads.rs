@@ -79,7 +79,11 @@ impl Folder {
         let place = Place { operands: args.into(), bytes: access.bytes, lanes: ty.lanes, scale };
         let span = (scale == 0).then(|| self.span(args[0], access, ty));
         if let Some(value) = self.recall(&place, location, span) {
-            return if access.bytes < 4 { self.binary_with(BinaryOp::And, value, low_bytes(access)) } else { self.bitcast(ty, value) };
+            return if access.bytes < 4 {
+                self.binary_with(BinaryOp::And, value, low_bytes(access))
+            } else {
+                self.bitcast(ty, value)
+            };
         }
         let value = self.builder.emit_at(self.load_depth(args, location), op, ty, args);
         self.loads.known.insert(place, Known { value, witness: value, checked: self.loads.writes.len() });
@@ -96,7 +100,8 @@ impl Folder {
         let location = Location::of(self.func(), args[0], access.space);
         self.loads.writes.push(Write { location, span: Some(self.span(args[0], access, ty)) });
         if let ([address, value], false) = (&args[..], access.volatile) {
-            let place = Place { operands: smallvec::smallvec![*address], bytes: access.bytes, lanes: ty.lanes, scale: 0 };
+            let place =
+                Place { operands: smallvec::smallvec![*address], bytes: access.bytes, lanes: ty.lanes, scale: 0 };
             self.loads.known.insert(place, Known { value: *value, witness, checked: self.loads.writes.len() });
         }
         witness

@@ -11,8 +11,8 @@ mod loads;
 mod vectors;
 
 use jetcl_ir::{
-    Access, Args, BinaryOp, Builder, Closed, CompareOp, ConvertOp, Function, Home, Inst, Label, Op, Slot, SlotData, Type,
-    UnaryOp, Value, eval,
+    Access, Args, BinaryOp, Builder, Closed, CompareOp, ConvertOp, Function, Home, Inst, Label, Op, Slot, SlotData,
+    Type, UnaryOp, Value, eval,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -52,7 +52,13 @@ enum ScopeKind {
 impl Folder {
     pub fn new(builder: Builder) -> Folder {
         let scopes = vec![Scope { label: Label::BODY, kind: ScopeKind::Block, left: false }];
-        Folder { builder, ranges: Ranges::default(), scopes, truths: FxHashMap::default(), loads: loads::Loads::default() }
+        Folder {
+            builder,
+            ranges: Ranges::default(),
+            scopes,
+            truths: FxHashMap::default(),
+            loads: loads::Loads::default(),
+        }
     }
 
     pub fn like(func: &Function) -> Folder {
@@ -192,7 +198,11 @@ impl Folder {
 
     /// Cuts or zero-extends an integer.
     pub fn resize_unsigned(&mut self, to: Type, x: Value) -> Value {
-        if self.ty(x).lane_bits() < to.lane_bits() { self.convert(ConvertOp::ZeroExtend, to, x) } else { self.resize(to, x) }
+        if self.ty(x).lane_bits() < to.lane_bits() {
+            self.convert(ConvertOp::ZeroExtend, to, x)
+        } else {
+            self.resize(to, x)
+        }
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {

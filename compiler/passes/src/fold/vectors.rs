@@ -102,7 +102,11 @@ impl Folder {
         let (first, second) = self.two_vectors(&sources).expect("a shuffle has two sources");
         for through in [[first, second], [first, first], [second, second]] {
             let inner = through.map(|vector| self.shuffle_sources(vector));
-            let trace = |&(vector, lane): &Source| match through.iter().position(|&x| x == vector).and_then(|at| inner[at].as_ref()) {
+            let trace = |&(vector, lane): &Source| match through
+                .iter()
+                .position(|&x| x == vector)
+                .and_then(|at| inner[at].as_ref())
+            {
                 Some(sources) => sources[usize::from(lane)],
                 None => (vector, lane),
             };
@@ -115,7 +119,8 @@ impl Folder {
         let (a, b) = self.two_vectors(&sources).expect("checked above");
         let lanes = self.ty(a).lanes;
         if let (Some(first), Some(second)) = (self.func().constant_lanes(a), self.func().constant_lanes(b)) {
-            let bits = |&(vector, lane): &Source| (if vector == a { &first } else { &second })[usize::from(lane)] as i64;
+            let bits =
+                |&(vector, lane): &Source| (if vector == a { &first } else { &second })[usize::from(lane)] as i64;
             return self.lanes(ty, sources.iter().map(bits));
         }
         if a == b {
@@ -134,7 +139,8 @@ impl Folder {
     fn two_vectors(&self, sources: &[Source]) -> Option<(Value, Value)> {
         let first = sources[0].0;
         let second = sources.iter().map(|source| source.0).find(|&vector| vector != first).unwrap_or(first);
-        let fits = self.ty(first) == self.ty(second) && sources.iter().all(|source| [first, second].contains(&source.0));
+        let fits =
+            self.ty(first) == self.ty(second) && sources.iter().all(|source| [first, second].contains(&source.0));
         fits.then_some((first.min(second), first.max(second)))
     }
 }

@@ -39,7 +39,8 @@ pub(crate) fn split_at_barriers(func: &Function) -> Function {
     let waiting = copier.out.slot(SlotData { size: 4, align: 4, space: Space::Private });
     let running = copier.out.slot(SlotData { size: 4, align: 4, space: Space::Local });
     let (slots, landings, awaited) = (FxHashMap::default(), Vec::new(), Vec::new());
-    let mut splitter = Splitter { copier, shapes: &shapes, placement, slots, waiting, running, landings, awaited, items: None };
+    let mut splitter =
+        Splitter { copier, shapes: &shapes, placement, slots, waiting, running, landings, awaited, items: None };
     if func.constructs.keys().any(|label| splitter.placement.is_shared(label) && shapes.diverges(label)) {
         splitter.each_item(false, |splitter| splitter.set(waiting, 0));
     }
@@ -161,7 +162,8 @@ impl Splitter<'_> {
             _ => &[],
         };
         let leaves = matches!(op, Op::Break(label) if self.shapes.diverges(label));
-        let loses_items = each.iter().filter_map(|&value| from[value].op.construct()).any(|label| self.shapes.loses_items(label));
+        let loses_items =
+            each.iter().filter_map(|&value| from[value].op.construct()).any(|label| self.shapes.loses_items(label));
         if !each.is_empty() || leaves || receivers.iter().any(|&receiver| self.shapes.varies(receiver)) {
             self.each_item(loses_items && !leaves, |splitter| {
                 splitter.item_region(&each);
@@ -170,7 +172,9 @@ impl Splitter<'_> {
                 }
             });
         }
-        let defined = |&value: &Value| from[value].op.construct().map_or_else(|| smallvec::smallvec![value], |label| from[label].results.clone());
+        let defined = |&value: &Value| {
+            from[value].op.construct().map_or_else(|| smallvec::smallvec![value], |label| from[label].results.clone())
+        };
         for value in each.iter().flat_map(defined) {
             if self.placement.keeping(value) == Keeping::Stored && !self.shapes.varies(value) {
                 self.reload(value);
@@ -308,16 +312,17 @@ impl Splitter<'_> {
     }
 
     fn store(&mut self, value: Value, mut copy: Value) {
-        let ((access, address, ty), out) = (self.home(value), &mut self.copier.out);
+        let ((access, address, _), out) = (self.home(value), &mut self.copier.out);
         if out.ty(copy).is_bool() {
-copy = out.truth_to_number(copy);
+            copy = out.truth_to_number(copy);
         }
         out.store(access, address, copy);
     }
 
     /// Stores what a jump passes to varying receivers, after reading all of it, as one may be another's old value.
     fn store_passed(&mut self, jump: Value, receivers: &[Value]) {
-        let passed = self.copier.from[jump].args.iter().zip(receivers).filter(|(_, receiver)| self.shapes.varies(**receiver));
+        let passed =
+            self.copier.from[jump].args.iter().zip(receivers).filter(|(_, receiver)| self.shapes.varies(**receiver));
         let passed: Vec<(Value, Value)> = passed.map(|(&arg, &receiver)| (arg, receiver)).collect();
         let copies: Args = passed.iter().map(|&(arg, _)| self.fetch(arg)).collect();
         passed.into_iter().zip(copies).for_each(|((_, receiver), copy)| self.store(receiver, copy));

@@ -57,7 +57,8 @@ impl Placement {
     fn find_barriers(&mut self, func: &Function, label: Label) -> bool {
         for value in func[label].insts() {
             let op = func[value].op;
-            self.shared[label.index()] |= op == Op::Barrier || op.construct().is_some_and(|inner| self.find_barriers(func, inner));
+            self.shared[label.index()] |=
+                op == Op::Barrier || op.construct().is_some_and(|inner| self.find_barriers(func, inner));
         }
         self.is_shared(label)
     }
@@ -66,7 +67,9 @@ impl Placement {
     fn steers_group(func: &Function, shapes: &Shapes, label: Label) -> bool {
         let mut found = false;
         if shapes.is_left_early(label) {
-            func.walk(label, &mut |_, inst| found |= matches!(inst.op, Op::Break(target) if target < label && !shapes.diverges(target)));
+            func.walk(label, &mut |_, inst| {
+                found |= matches!(inst.op, Op::Break(target) if target < label && !shapes.diverges(target))
+            });
         }
         found
     }

@@ -17,7 +17,12 @@ pub(super) enum Form {
     Affine(Affine),
     Vector(Value),
     /// The addresses `base + index * scale + shift`, with a scalar base and a scale that a gather takes.
-    Indexed { base: Value, index: Value, scale: u8, shift: i64 },
+    Indexed {
+        base: Value,
+        index: Value,
+        scale: u8,
+        shift: i64,
+    },
 }
 
 /// A scalar plus a constant in each lane, with wrapping. Only integers have any constants.
@@ -41,7 +46,9 @@ impl Form {
     pub fn shifted(self, bytes: i64) -> Form {
         match self {
             Form::Affine(affine) => Form::Affine(Affine { shift: affine.shift.wrapping_add(bytes), ..affine }),
-            Form::Indexed { base, index, scale, shift } => Form::Indexed { base, index, scale, shift: shift.wrapping_add(bytes) },
+            Form::Indexed { base, index, scale, shift } => {
+                Form::Indexed { base, index, scale, shift: shift.wrapping_add(bytes) }
+            }
             Form::Vector(_) => unreachable!("an address is made indexed first"),
         }
     }
@@ -62,7 +69,14 @@ impl Forms {
     pub fn new(values: usize, lanes: u8) -> Forms {
         let zeros: Offsets = smallvec::smallvec![0; lanes.into()];
         let (pattern_names, origins) = ([(zeros.clone(), 0)].into_iter().collect(), FxHashMap::default());
-        Forms { lanes, starts: vec![usize::MAX; values], all: Vec::new(), patterns: vec![zeros], pattern_names, origins }
+        Forms {
+            lanes,
+            starts: vec![usize::MAX; values],
+            all: Vec::new(),
+            patterns: vec![zeros],
+            pattern_names,
+            origins,
+        }
     }
 
     pub fn define(&mut self, value: Value, copies: &[Form]) {
@@ -119,7 +133,10 @@ impl Forms {
     /// The value that every lane has.
     pub fn scalar(&self, out: &mut Folder, form: Form) -> Option<Value> {
         let Form::Affine(Affine { base, shift, pattern: 0 }) = form else { return None };
-        let is_pointer = matches!(out.inst(base).op, Op::PtrAdd | Op::PtrIndex(_) | Op::SlotAddr(_) | Op::GlobalAddr(_) | Op::Buffer { .. });
+        let is_pointer = matches!(
+            out.inst(base).op,
+            Op::PtrAdd | Op::PtrIndex(_) | Op::SlotAddr(_) | Op::GlobalAddr(_) | Op::Buffer { .. }
+        );
         Some(match shift {
             0 => base,
             _ if is_pointer => out.offset(base, shift),
@@ -133,7 +150,9 @@ impl Forms {
         }
         let (base, offsets) = match form {
             Form::Vector(vector) => return vector,
-            Form::Affine(affine) => (affine.base, out.lanes(out.ty(affine.base).with_lanes(self.lanes), self.offsets(affine))),
+            Form::Affine(affine) => {
+                (affine.base, out.lanes(out.ty(affine.base).with_lanes(self.lanes), self.offsets(affine)))
+            }
             Form::Indexed { base, index, scale, shift } => {
                 let index = out.resize(Type::I64, index);
                 (out.offset(base, shift), out.binary_with(BinaryOp::Mul, index, scale.into()))
@@ -155,8 +174,13 @@ impl Forms {
             Form::Vector(addresses) => (out.int(Type::I64, 0), addresses, 1),
             Form::Affine(affine) => {
                 let pattern = &self.patterns[affine.pattern];
-                let ty = if pattern.iter().all(|&offset| i32::try_from(offset).is_ok()) { Type::I32 } else { Type::I64 };
-                (out.offset(affine.base, affine.shift), out.lanes(ty.with_lanes(self.lanes), pattern.iter().copied()), 1)
+                let ty =
+                    if pattern.iter().all(|&offset| i32::try_from(offset).is_ok()) { Type::I32 } else { Type::I64 };
+                (
+                    out.offset(affine.base, affine.shift),
+                    out.lanes(ty.with_lanes(self.lanes), pattern.iter().copied()),
+                    1,
+                )
             }
         }
     }
@@ -179,12 +203,17 @@ impl Forms {
     fn keep_form(&mut self, out: &mut Folder, op: Op, ty: Type, args: &[Form]) -> Option<Form> {
         use BinaryOp::*;
         match (op, args) {
-            (Op::Select, &[Form::Affine(condition), a, b]) => out.truth(condition.base).map(|holds| if holds { a } else { b }),
+            (Op::Select, &[Form::Affine(condition), a, b]) => {
+                out.truth(condition.base).map(|holds| if holds { a } else { b })
+            }
             (Op::Binary(Add) | Op::PtrAdd, &[Form::Affine(a), Form::Affine(b)]) => Some(self.combine(out, op, a, b, 1)),
             (Op::Binary(Sub), &[Form::Affine(a), Form::Affine(b)]) => Some(self.combine(out, op, a, b, -1)),
             (Op::Binary(op), &[Form::Affine(a), Form::Affine(b)]) if ty.is_int() => {
-                let constant = |x: Affine| (x.is_uniform() && out.func().constant(x.base) == Some(0)).then_some(x.shift);
-                let (x, constant) = constant(b).map(|constant| (a, constant)).or(constant(a).filter(|_| op.is_commutative()).map(|constant| (b, constant)))?;
+                let constant =
+                    |x: Affine| (x.is_uniform() && out.func().constant(x.base) == Some(0)).then_some(x.shift);
+                let (x, constant) = constant(b)
+                    .map(|constant| (a, constant))
+                    .or(constant(a).filter(|_| op.is_commutative()).map(|constant| (b, constant)))?;
                 self.with_constant(out, op, x, constant)
             }
             (Op::Convert(op), &[Form::Affine(x)]) if !x.is_uniform() || x.shift != 0 => self.convert(out, op, ty, x),
@@ -192,7 +221,10 @@ impl Forms {
             (Op::PtrAdd, &[Form::Affine(pointer), offset]) if pointer.is_uniform() => {
                 let offset = self.vector(out, offset);
                 let shifted = out.inst(offset).op == Op::Binary(Shl);
-                let count = shifted.then(|| out.func().constant(out.inst(offset).args[1])).flatten().filter(|&count| count <= 3);
+                let count = shifted
+                    .then(|| out.func().constant(out.inst(offset).args[1]))
+                    .flatten()
+                    .filter(|&count| count <= 3);
                 let index = if count.is_some() { out.inst(offset).args[0] } else { offset };
                 Some(Form::Indexed { base: pointer.base, index, scale: 1 << count.unwrap_or(0), shift: pointer.shift })
             }
@@ -223,7 +255,10 @@ impl Forms {
         // Where the lanes differ only in bits that are zero in the base, bitwise operations treat the two parts apart.
         let low = (1i64 << out.range(x.base).zeros.min(30)) - 1;
         let high = offsets[0] & !low;
-        if !matches!(op, And | Or | Xor | LShr | AShr) || x.is_uniform() || offsets.iter().any(|offset| offset & !low != high) {
+        if !matches!(op, And | Or | Xor | LShr | AShr)
+            || x.is_uniform()
+            || offsets.iter().any(|offset| offset & !low != high)
+        {
             return None;
         }
         let base = out.binary_with(Add, x.base, high);
@@ -239,7 +274,9 @@ impl Forms {
 
     fn convert(&mut self, out: &mut Folder, op: ConvertOp, ty: Type, x: Affine) -> Option<Form> {
         let (offsets, range) = (self.offsets(x), out.range(x.base));
-        let stays_within = |least: i32| offsets.iter().all(|offset| range.within(i64::from(least) - offset, i64::from(i32::MAX) - offset));
+        let stays_within = |least: i32| {
+            offsets.iter().all(|offset| range.within(i64::from(least) - offset, i64::from(i32::MAX) - offset))
+        };
         let keeps_form = match op {
             ConvertOp::Truncate => true,
             ConvertOp::SignExtend => stays_within(i32::MIN),
@@ -280,7 +317,9 @@ fn peel(out: &mut Folder, scalar: Value) -> Affine {
     let (ty, inst) = (out.ty(scalar), out.inst(scalar));
     let (base, shift) = match inst.op {
         Op::Const(bits) if ty.is_int() => (out.int(ty, 0), ty.signed(bits)),
-        Op::Binary(BinaryOp::Add) | Op::PtrAdd => out.signed_constant(inst.args[1]).map_or((scalar, 0), |shift| (inst.args[0], shift)),
+        Op::Binary(BinaryOp::Add) | Op::PtrAdd => {
+            out.signed_constant(inst.args[1]).map_or((scalar, 0), |shift| (inst.args[0], shift))
+        }
         _ => (scalar, 0),
     };
     Affine { base, shift, pattern: 0 }

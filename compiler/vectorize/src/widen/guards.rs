@@ -47,20 +47,36 @@ impl Widener<'_> {
                 from[label].params.iter().chain(&from[label].results).for_each(|value| is_late[value.index()] = true);
             }
             let is_special = matches!(inst.op, Op::Any | Op::Possibly | Op::Query(Query::Active, _));
-            is_late[value.index()] = !inst.op.is_pure() || is_special || inst.args.iter().any(|arg| is_late[arg.index()]);
+            is_late[value.index()] =
+                !inst.op.is_pure() || is_special || inst.args.iter().any(|arg| is_late[arg.index()]);
             let is_regular = |&arg: &Value| (0..3).all(|axis| self.steps.get(arg, axis) <= Step::Even);
             if !is_late[value.index()] && self.shapes.varies(value) && inst.args.iter().all(is_regular) {
-                let mut is_always = |holds: &dyn Fn(&mut crate::sample::Probe<'_>) -> Option<bool>| probes.iter_mut().all(|probe| holds(probe) == Some(true));
+                let mut is_always = |holds: &dyn Fn(&mut crate::sample::Probe<'_>) -> Option<bool>| {
+                    probes.iter_mut().all(|probe| holds(probe) == Some(true))
+                };
                 guards.extend(match (inst.op, &inst.args[..]) {
                     (Op::Compare(op), &[a, b]) if !op.is_float() => {
-                        let truth = [true, false].into_iter().find(|&truth| is_always(&|probe| Some(probe.get(value)? == u64::from(truth))));
-                        truth.map(|truth| Guard { value, failure: if truth { opposite(op, a, b) } else { (op, a, b) }, outcome: Outcome::Truth(truth) })
+                        let truth = [true, false]
+                            .into_iter()
+                            .find(|&truth| is_always(&|probe| Some(probe.get(value)? == u64::from(truth))));
+                        truth.map(|truth| Guard {
+                            value,
+                            failure: if truth { opposite(op, a, b) } else { (op, a, b) },
+                            outcome: Outcome::Truth(truth),
+                        })
                     }
                     (Op::Binary(op @ (BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax)), &[a, b]) => {
-                        let less = if matches!(op, BinaryOp::SMin | BinaryOp::SMax) { CompareOp::SLt } else { CompareOp::ULt };
-                        let sides = [(a, b), (b, a)].into_iter().find(|&(side, _)| is_always(&|probe| Some(probe.get(value)? == probe.get(side)?)));
+                        let less =
+                            if matches!(op, BinaryOp::SMin | BinaryOp::SMax) { CompareOp::SLt } else { CompareOp::ULt };
+                        let sides = [(a, b), (b, a)]
+                            .into_iter()
+                            .find(|&(side, _)| is_always(&|probe| Some(probe.get(value)? == probe.get(side)?)));
                         sides.map(|(side, other)| {
-                            let failure = if matches!(op, BinaryOp::SMin | BinaryOp::UMin) { (less, other, side) } else { (less, side, other) };
+                            let failure = if matches!(op, BinaryOp::SMin | BinaryOp::UMin) {
+                                (less, other, side)
+                            } else {
+                                (less, side, other)
+                            };
                             Guard { value, failure, outcome: Outcome::Operand(side) }
                         })
                     }
@@ -135,7 +151,8 @@ impl Widener<'_> {
                 continue;
             }
             let least = doubts.less.entry((a, b, is_unsigned)).or_insert(i64::MAX);
-            *least = differences.map(|difference| difference - i64::from(matches!(op, SLe | ULe))).fold(*least, i64::min);
+            *least =
+                differences.map(|difference| difference - i64::from(matches!(op, SLe | ULe))).fold(*least, i64::min);
             for (base, offsets) in [(a, &first), (b, &second)] {
                 widen(doubts.wraps.entry((base, is_unsigned)).or_insert((0, 0)), offsets.iter().copied());
             }
@@ -146,7 +163,9 @@ impl Widener<'_> {
 
 impl Doubts {
     fn conditions(self, out: &mut Folder) -> Vec<Value> {
-        let extend = |out: &mut Folder, x: Value, is_unsigned: bool| if is_unsigned { out.resize_unsigned(Type::I64, x) } else { out.resize(Type::I64, x) };
+        let extend = |out: &mut Folder, x: Value, is_unsigned: bool| {
+            if is_unsigned { out.resize_unsigned(Type::I64, x) } else { out.resize(Type::I64, x) }
+        };
         let mut conditions = Vec::new();
         for ((a, b, is_unsigned), least) in self.less {
             let (a, b) = (extend(out, a, is_unsigned), extend(out, b, is_unsigned));
@@ -156,7 +175,11 @@ impl Doubts {
         for ((a, b), (least, most)) in self.equal {
             let gap = out.binary(BinaryOp::Sub, b, a);
             let gap = out.binary_with(BinaryOp::Sub, gap, least);
-            conditions.push(out.compare_with(CompareOp::ULe, gap, (most - least).min(out.ty(gap).all_ones().min(1 << 62) as i64)));
+            conditions.push(out.compare_with(
+                CompareOp::ULe,
+                gap,
+                (most - least).min(out.ty(gap).all_ones().min(1 << 62) as i64),
+            ));
         }
         for ((base, is_unsigned), (least, most)) in self.wraps {
             // A 64-bit base must also leave room for the sums above.

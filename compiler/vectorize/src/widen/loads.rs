@@ -22,14 +22,30 @@ impl Widener<'_> {
             let read = memory::read_by(from, &from[value]).expect("it is a load");
             let can_pass = |other: &Value| {
                 let inst = &from[*other];
-                inst.op.construct().is_none() && !memory::written_by(from, inst.op, &inst.args).iter().any(|write| write.may_overlap(read))
+                inst.op.construct().is_none()
+                    && !memory::written_by(from, inst.op, &inst.args).iter().any(|write| write.may_overlap(read))
             };
             // Far ones would only be held in registers for longer.
-            let is_near = |other: &Value| self.are_neighbors(value, *other) && self.distances(&[value, *other])[1].unsigned_abs() < 128;
-            members.extend(self.following.iter().copied().take(LOOKAHEAD).take_while(can_pass).filter(|other| !self.is_done(*other)).filter(is_near));
+            let is_near = |other: &Value| {
+                self.are_neighbors(value, *other) && self.distances(&[value, *other])[1].unsigned_abs() < 128
+            };
+            members.extend(
+                self.following
+                    .iter()
+                    .copied()
+                    .take(LOOKAHEAD)
+                    .take_while(can_pass)
+                    .filter(|other| !self.is_done(*other))
+                    .filter(is_near),
+            );
         }
         let distances = self.distances(&members);
-        let batch = Batch { access, ty: from.ty(value).with_lanes(self.plan.lanes), distances: &distances, source: from[value].args[0] };
+        let batch = Batch {
+            access,
+            ty: from.ty(value).with_lanes(self.plan.lanes),
+            distances: &distances,
+            source: from[value].args[0],
+        };
         let loaded = self.read(batch, &rows);
         for (position, &member) in members.iter().enumerate() {
             self.define(member, |widener, copy| {
@@ -54,7 +70,9 @@ impl Widener<'_> {
                 Form::Affine(_) => self.read_pattern(batch, &chosen),
                 _ => self.read_irregular(batch, chosen[0]),
             };
-            set.iter().zip(values.chunks(batch.distances.len())).for_each(|(&position, values)| loaded[position] = values.into());
+            set.iter()
+                .zip(values.chunks(batch.distances.len()))
+                .for_each(|(&position, values)| loaded[position] = values.into());
         }
         loaded
     }
@@ -94,16 +112,21 @@ impl Widener<'_> {
 
     fn read_pattern(&mut self, batch: Batch<'_>, rows: &[Row]) -> Args {
         let gather = |widener: &mut Self| rows.iter().flat_map(|&row| widener.gather(batch, row)).collect();
-        let Some(elements) = self.cover(batch, rows).filter(|elements| !elements.windows.is_empty()) else { return gather(self) };
+        let Some(elements) = self.cover(batch, rows).filter(|elements| !elements.windows.is_empty()) else {
+            return gather(self);
+        };
         let (first, last) = (elements.windows[0].start, elements.windows[elements.windows.len() - 1].last);
         let mut is_safe = self.copier.out.boolean(true);
-        let masks: Args = rows.iter().map(|row| row.mask).filter(|&mask| !self.copier.out.inst(mask).op.is_constant()).collect();
+        let masks: Args =
+            rows.iter().map(|row| row.mask).filter(|&mask| !self.copier.out.inst(mask).op.is_constant()).collect();
         if !masks.is_empty() {
-            is_safe = self.is_readable(elements.base, first * batch.bytes(), (last + 1) * batch.bytes()).unwrap_or_else(|| {
-                let out = &mut self.copier.out;
-                let common = masks.iter().fold(masks[0], |common, &mask| out.and(common, mask));
-                out.all(common)
-            });
+            is_safe = self
+                .is_readable(elements.base, first * batch.bytes(), (last + 1) * batch.bytes())
+                .unwrap_or_else(|| {
+                    let out = &mut self.copier.out;
+                    let common = masks.iter().fold(masks[0], |common, &mask| out.and(common, mask));
+                    out.all(common)
+                });
         }
         self.either(is_safe, |widener| widener.read_windows(batch, &elements, first, last), gather)
     }
@@ -116,14 +139,19 @@ impl Widener<'_> {
             window.start = window.start.min(last + 1 - i64::from(window.width)).max(first);
             let mask = self.first_lanes(window.width, last + 1 - window.start);
             let address = self.copier.out.offset(elements.base, window.start * batch.bytes());
-            pieces.push(self.copier.out.emit(Op::Load(batch.access), batch.ty.with_lanes(window.width), &[address, mask]));
+            pieces.push(self.copier.out.emit(
+                Op::Load(batch.access),
+                batch.ty.with_lanes(window.width),
+                &[address, mask],
+            ));
         }
         let out = &mut self.copier.out;
         let mut places: Vec<Source> = pieces.iter().map(|&piece| (piece, 0)).collect();
         for width in [1, 2, 4, 8].into_iter().filter(|&width| width < batch.ty.lanes) {
             let chosen: Vec<usize> = (0..windows.len()).filter(|&index| windows[index].width == width).collect();
             if !chosen.is_empty() {
-                let joined = concatenate(out, &chosen.iter().map(|&index| pieces[index]).collect::<Vec<_>>(), batch.ty.lanes);
+                let joined =
+                    concatenate(out, &chosen.iter().map(|&index| pieces[index]).collect::<Vec<_>>(), batch.ty.lanes);
                 chosen.into_iter().zip(joined).for_each(|(index, place)| places[index] = place);
             }
         }
@@ -138,7 +166,11 @@ impl Widener<'_> {
             }
             wanted
         };
-        let wanted: Vec<Wanted> = elements.lanes.iter().map(|lanes| fill(lanes.iter().map(|element| element.map(source)).collect())).collect();
+        let wanted: Vec<Wanted> = elements
+            .lanes
+            .iter()
+            .map(|lanes| fill(lanes.iter().map(|element| element.map(source)).collect()))
+            .collect();
         route(out, &wanted).into()
     }
 
@@ -149,7 +181,9 @@ impl Widener<'_> {
         let Form::Indexed { index, .. } = row.address else { unreachable!("an irregular row is indexed") };
         // Wide indices are often even, as they are only wide for want of a proof.
         let is_worth_testing = self.plan.speculates || self.copier.out.ty(index).lane() == Type::I64;
-        let Some((is_even, even)) = is_worth_testing.then(|| self.expect_even(batch, row)).flatten() else { return self.gather(batch, row) };
+        let Some((is_even, even)) = is_worth_testing.then(|| self.expect_even(batch, row)).flatten() else {
+            return self.gather(batch, row);
+        };
         let read_even = |widener: &mut Self| {
             let values = widener.read(batch, &[even]).remove(0);
             values.into_iter().map(|value| widener.copier.out.splat(value, batch.ty.lanes)).collect()
@@ -191,7 +225,10 @@ impl Widener<'_> {
         let table: Args = (0..vectors).map(&mut load).collect();
         let permute = |&distance: &i64| {
             let index = out.binary_with(BinaryOp::Add, index, distance.wrapping_add(offset) / batch.bytes());
-            let halves: Args = table.chunks(2).map(|pair| out.emit(Op::Shuffle, batch.ty, &[pair[0], pair[pair.len() - 1], index])).collect();
+            let halves: Args = table
+                .chunks(2)
+                .map(|pair| out.emit(Op::Shuffle, batch.ty, &[pair[0], pair[pair.len() - 1], index]))
+                .collect();
             let is_low = out.compare_with(CompareOp::ULt, index, 2 * lanes);
             out.select(is_low, halves[0], halves[halves.len() - 1])
         };
@@ -210,7 +247,8 @@ impl Widener<'_> {
         let ((base, index), lanes) = (self.element_indices(batch, row)?, i64::from(batch.ty.lanes));
         let first = self.copier.out.extract(index, 0);
         let start = self.copier.out.index(base, first, batch.access.bytes.into());
-        let is_readable = self.is_readable(start, least, least + (vectors * lanes + i64::from(count) - 1) * batch.bytes())?;
+        let is_readable =
+            self.is_readable(start, least, least + (vectors * lanes + i64::from(count) - 1) * batch.bytes())?;
         let out = &mut self.copier.out;
         let (firsts, limit) = (out.splat(first, batch.ty.lanes), out.int(out.ty(index), vectors * lanes));
         let relative = out.binary(BinaryOp::Sub, index, firsts);
@@ -235,10 +273,14 @@ impl Widener<'_> {
 
     /// Reads each lane's elements by themselves.
     fn gather(&mut self, batch: Batch<'_>, row: Row) -> Args {
-        if let Some((least, count)) = batch.span().filter(|_| batch.distances.len() > 2 && matches!(row.address, Form::Indexed { .. })) {
+        if let Some((least, count)) =
+            batch.span().filter(|_| batch.distances.len() > 2 && matches!(row.address, Form::Indexed { .. }))
+        {
             return self.read_short_vectors(batch, row, least, count);
         }
-        if let Some(words) = batch.words(8).filter(|_| batch.bytes() == 4 && matches!(row.address, Form::Indexed { .. })) {
+        if let Some(words) =
+            batch.words(8).filter(|_| batch.bytes() == 4 && matches!(row.address, Form::Indexed { .. }))
+        {
             let pairs = self.gather(batch.as_words(Type::I64, &words), row);
             return self.take_apart(batch, &words, &pairs);
         }
@@ -265,7 +307,12 @@ impl Widener<'_> {
         };
         let pieces: Vec<Value> = (0..batch.ty.lanes).map(load).collect();
         let places = concatenate(&mut self.copier.out, &pieces, batch.ty.lanes);
-        let column = |&distance: &i64| places.iter().map(|&(vector, start)| Some((vector, start + ((distance - least) / batch.bytes()) as u8))).collect();
+        let column = |&distance: &i64| {
+            places
+                .iter()
+                .map(|&(vector, start)| Some((vector, start + ((distance - least) / batch.bytes()) as u8)))
+                .collect()
+        };
         route(&mut self.copier.out, &batch.distances.iter().map(column).collect::<Vec<Wanted>>()).into()
     }
 }

@@ -25,7 +25,14 @@ use tiles::{Group, Tile};
 /// The bytes before and after every slot and variable that may be read, though never used.
 pub const SLACK: u64 = 256;
 
-pub(crate) fn widen(func: &Function, module: &Module, grid: &Grid, plan: &Plan, sample: &Sample<'_>, has_regions: bool) -> Function {
+pub(crate) fn widen(
+    func: &Function,
+    module: &Module,
+    grid: &Grid,
+    plan: &Plan,
+    sample: &Sample<'_>,
+    has_regions: bool,
+) -> Function {
     let mut builder = Builder::new(func.name.clone(), &[Type::I64; 4], &[]);
     // Private objects that have to outlive a region exist for every vector of the group.
     let instances = if has_regions { plan.vectors_per_group(grid) } else { plan.copies() as u64 };
@@ -104,7 +111,9 @@ impl<'a> Rewrite<'a> for Widener<'a> {
         match inst.op {
             Op::EachItem(label) => self.each_item(label),
             Op::Query(query, dimension) => self.query(value, query, dimension),
-            Op::SlotAddr(slot) if self.copier.from.slots[slot].space == Space::Private => self.private_slot(value, slot),
+            Op::SlotAddr(slot) if self.copier.from.slots[slot].space == Space::Private => {
+                self.private_slot(value, slot)
+            }
             // The work-items that it concerns are in step.
             Op::Barrier | Op::SubGroupBarrier => {}
             Op::Any | Op::Possibly => {
@@ -118,7 +127,8 @@ impl<'a> Rewrite<'a> for Widener<'a> {
             Op::CallResult(_) => unreachable!("results are widened with their call"),
             op if op.is_sub_group_op() => self.define(value, |widener, copy| widener.sub_group_op(value, copy)),
             op => self.define(value, |widener, copy| {
-                let args: smallvec::SmallVec<[Form; 3]> = inst.args.iter().map(|&arg| widener.form(arg, copy)).collect();
+                let args: smallvec::SmallVec<[Form; 3]> =
+                    inst.args.iter().map(|&arg| widener.form(arg, copy)).collect();
                 widener.forms.apply(&mut widener.copier.out, op, inst.ty, &args)
             }),
         }
@@ -237,7 +247,12 @@ impl Widener<'_> {
     }
 
     /// Emits one of two ways to the same values.
-    fn either(&mut self, condition: Value, first: impl FnOnce(&mut Self) -> Args, second: impl FnOnce(&mut Self) -> Args) -> Args {
+    fn either(
+        &mut self,
+        condition: Value,
+        first: impl FnOnce(&mut Self) -> Args,
+        second: impl FnOnce(&mut Self) -> Args,
+    ) -> Args {
         match self.copier.out.truth(condition) {
             Some(true) => first(self),
             Some(false) => second(self),

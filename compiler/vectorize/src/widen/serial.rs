@@ -1,6 +1,8 @@
 //! Runs atomics and calls lane by lane. Atomics on an address that all lanes share are first combined into one.
 
-use jetcl_ir::{Access, Args, AtomicOp, BinaryOp, CompareOp, EntityRef, Op, ScanKind, SlotData, Space, Type, UnaryOp, Value};
+use jetcl_ir::{
+    Access, Args, AtomicOp, BinaryOp, CompareOp, EntityRef, Op, ScanKind, SlotData, Space, Type, UnaryOp, Value,
+};
 use jetcl_passes::memory::{self, Location};
 
 use super::Widener;
@@ -12,7 +14,11 @@ pub(super) enum Spread {
     Uniform(Value),
     /// In memory, with the type that it has outside.
     Stored(Value, Type),
-    Address { base: Value, indices: Box<Spread>, scale: u8 },
+    Address {
+        base: Value,
+        indices: Box<Spread>,
+        scale: u8,
+    },
 }
 
 /// The folder knows nothing of these slots, so it must leave their accesses alone.
@@ -32,15 +38,26 @@ impl Widener<'_> {
         }
         let (operands, outputs): (&[Value], Args) = match inst.op {
             Op::Call(_) => {
-                let results = self.following.iter().copied().filter(|&other| matches!(from[other].op, Op::CallResult(_)));
-                (&inst.args[..inst.args.len() - 1], results.take_while(|&result| from[result].args[0] == value).collect())
+                let results =
+                    self.following.iter().copied().filter(|&other| matches!(from[other].op, Op::CallResult(_)));
+                (
+                    &inst.args[..inst.args.len() - 1],
+                    results.take_while(|&result| from[result].args[0] == value).collect(),
+                )
             }
-            op => (&inst.args[..op.mask_position().unwrap_or(0)], self.is_used[value.index()].then_some(value).into_iter().collect()),
+            op => (
+                &inst.args[..op.mask_position().unwrap_or(0)],
+                self.is_used[value.index()].then_some(value).into_iter().collect(),
+            ),
         };
         let homes: Args = outputs.iter().map(|&output| self.lane_slot(from.ty(output))).collect();
         let mut results: Vec<Args> = Vec::new();
         for copy in 0..self.tile.copies {
-            let mask = if matches!(inst.op, Op::Call(_)) { self.vector(inst.args[operands.len()], copy) } else { self.mask(value, copy) };
+            let mask = if matches!(inst.op, Op::Call(_)) {
+                self.vector(inst.args[operands.len()], copy)
+            } else {
+                self.mask(value, copy)
+            };
             let mut spread = |&operand: &Value| {
                 let form = self.form(operand, copy);
                 self.spread(form)
@@ -50,12 +67,24 @@ impl Widener<'_> {
             self.each_lane(mask, may_unroll, &memory::written_by(from, inst.op, &inst.args), |widener, lane| {
                 let args: Args = operands.iter().map(|operand| widener.lane_of(operand, lane)).collect();
                 let done = widener.copier.out.emit(inst.op, inst.ty, &args);
-                let fetch = |&output: &Value| if output == value { done } else { widener.copier.out.emit(from[output].op, from.ty(output), &[done]) };
+                let fetch = |&output: &Value| {
+                    if output == value {
+                        done
+                    } else {
+                        widener.copier.out.emit(from[output].op, from.ty(output), &[done])
+                    }
+                };
                 let scalars: Args = outputs.iter().map(fetch).collect();
                 homes.iter().zip(scalars).for_each(|(&home, scalar)| widener.store_lanes(home, lane, scalar));
             });
             let (zero, lanes) = (self.copier.out.int(Type::I32, 0), self.plan.lanes);
-            results.push(outputs.iter().zip(&homes).map(|(&output, &home)| self.load_lanes(home, zero, from.ty(output).with_lanes(lanes))).collect());
+            results.push(
+                outputs
+                    .iter()
+                    .zip(&homes)
+                    .map(|(&output, &home)| self.load_lanes(home, zero, from.ty(output).with_lanes(lanes)))
+                    .collect(),
+            );
         }
         for (position, &output) in outputs.iter().enumerate() {
             self.define(output, |_, copy| Form::Vector(results[copy][position]));
@@ -64,7 +93,13 @@ impl Widener<'_> {
     }
 
     /// Runs `body` for each lane that is on, from the first.
-    fn each_lane(&mut self, mask: Value, may_unroll: bool, written: &[Location], mut body: impl FnMut(&mut Self, Value)) {
+    fn each_lane(
+        &mut self,
+        mask: Value,
+        may_unroll: bool,
+        written: &[Location],
+        mut body: impl FnMut(&mut Self, Value),
+    ) {
         if may_unroll && let Some(known) = self.copier.out.func().constant_lanes(mask) {
             for lane in (0..known.len()).filter(|&lane| known[lane] != 0) {
                 let lane = self.copier.out.int(Type::I32, lane as i64);
@@ -94,7 +129,9 @@ impl Widener<'_> {
         if let Some(scalar) = self.forms.scalar(out, form) {
             return Spread::Uniform(scalar);
         }
-        if matches!(form, Form::Affine(affine) if out.ty(affine.base) == Type::I64) || matches!(form, Form::Indexed { .. }) {
+        if matches!(form, Form::Affine(affine) if out.ty(affine.base) == Type::I64)
+            || matches!(form, Form::Indexed { .. })
+        {
             let (base, index, scale) = self.forms.indexed(out, form);
             return Spread::Address { base, indices: Box::new(self.spread(Form::Vector(index))), scale };
         }
@@ -124,7 +161,8 @@ impl Widener<'_> {
 
     fn store_lanes(&mut self, home: Value, first: Value, value: Value) {
         let out = &mut self.copier.out;
-        let (access, value) = (lane_access(out.ty(value)), if out.ty(value).is_bool() { out.truth_to_number(value) } else { value });
+        let (access, value) =
+            (lane_access(out.ty(value)), if out.ty(value).is_bool() { out.truth_to_number(value) } else { value });
         let address = out.index(home, first, access.bytes.into());
         out.store(access, address, value);
     }
@@ -150,7 +188,8 @@ impl Widener<'_> {
         };
         let (lanes, is_used) = (self.plan.lanes, self.is_used[value.index()]);
         let identities = self.copier.out.int(inst.ty.with_lanes(lanes), identity);
-        let (mut total, mut runs, mut earlier) = (self.copier.out.int(inst.ty, identity), self.copier.out.int(Type::BOOL.with_lanes(lanes), 0), Args::new());
+        let (mut total, mut runs, mut earlier) =
+            (self.copier.out.int(inst.ty, identity), self.copier.out.int(Type::BOOL.with_lanes(lanes), 0), Args::new());
         let mut sums = identities;
         for copy in 0..self.tile.copies {
             let (operand, mask) = (self.vector(inst.args[1], copy), self.mask(value, copy));
@@ -164,7 +203,8 @@ impl Widener<'_> {
             }
         }
         let (address, runs) = (self.copier.get(inst.args[0]), self.copier.out.any(runs));
-        let update = |widener: &mut Self| smallvec::smallvec![widener.copier.out.emit(inst.op, inst.ty, &[address, total])];
+        let update =
+            |widener: &mut Self| smallvec::smallvec![widener.copier.out.emit(inst.op, inst.ty, &[address, total])];
         let old = self.either(runs, update, |_| smallvec::smallvec![total])[0];
         self.define(value, |widener, copy| {
             let old = widener.copier.out.splat(old, lanes);

@@ -20,8 +20,12 @@ impl Widener<'_> {
         let written = memory::Location::of(from, from[first].args[0], access.space);
         let rows = self.rows(first);
         let is_apart = |other: &Value| self.distances(&[*other, next])[1].unsigned_abs() >= access.bytes.into();
-        let joins = !self.is_plain(rows[0], access) && self.are_neighbors(first, next) && self.stores.len() < 32 && self.stores.iter().all(is_apart);
-        let passes = !self.is_plain(rows[0], access) && (inst.op.is_pure() || memory::read_by(from, inst).is_some_and(|read| !read.may_overlap(written)));
+        let joins = !self.is_plain(rows[0], access)
+            && self.are_neighbors(first, next)
+            && self.stores.len() < 32
+            && self.stores.iter().all(is_apart);
+        let passes = !self.is_plain(rows[0], access)
+            && (inst.op.is_pure() || memory::read_by(from, inst).is_some_and(|read| !read.may_overlap(written)));
         if joins || passes {
             return;
         }
@@ -32,9 +36,14 @@ impl Widener<'_> {
             let value = self.forms.scalar(out, form).unwrap_or_else(|| self.forms.vector(out, form));
             out.bitcast(ty, value)
         };
-        let values: Vec<Args> = (0..rows.len()).map(|copy| members.iter().map(|&member| stored(copy, member)).collect()).collect();
+        let values: Vec<Args> =
+            (0..rows.len()).map(|copy| members.iter().map(|&member| stored(copy, member)).collect()).collect();
         self.copier.locate(first);
-        self.write(Batch { access, ty: ty.with_lanes(self.plan.lanes), distances: &distances, source: from[first].args[0] }, &rows, &values);
+        self.write(
+            Batch { access, ty: ty.with_lanes(self.plan.lanes), distances: &distances, source: from[first].args[0] },
+            &rows,
+            &values,
+        );
     }
 
     /// Stores a scalar or a vector for each row and instruction.
@@ -45,11 +54,15 @@ impl Widener<'_> {
         }
         let is_shared = |row: &Row| matches!((row.address, rows[0].address), (Form::Affine(a), Form::Affine(b)) if a.base == b.base);
         // The lanes that run have made sure of a private index that they all share.
-        let owns_all_lanes = batch.access.space == Space::Private && rows.iter().all(is_shared) && self.is_interleaved(batch.source);
+        let owns_all_lanes =
+            batch.access.space == Space::Private && rows.iter().all(is_shared) && self.is_interleaved(batch.source);
         for set in self.by_base(rows, batch.access) {
-            let (chosen, values): (Vec<Row>, Vec<Args>) = set.iter().map(|&position| (rows[position], values[position].clone())).unzip();
+            let (chosen, values): (Vec<Row>, Vec<Args>) =
+                set.iter().map(|&position| (rows[position], values[position].clone())).unzip();
             match chosen[0].address {
-                _ if self.is_plain(chosen[0], batch.access) => self.write_plain(batch, chosen[0], &values[0], owns_all_lanes),
+                _ if self.is_plain(chosen[0], batch.access) => {
+                    self.write_plain(batch, chosen[0], &values[0], owns_all_lanes)
+                }
                 Form::Affine(_) => self.write_pattern(batch, &chosen, &values),
                 _ => self.write_irregular(batch, chosen[0], &values[0]),
             }
@@ -60,14 +73,17 @@ impl Widener<'_> {
     fn is_interleaved(&self, address: Value) -> bool {
         let from = self.copier.from;
         let is_slot = matches!(from[memory::root(from, address)].op, Op::SlotAddr(_));
-        is_slot && self.steps.is_affine(address) && (0..3).all(|axis| self.steps.get(address, axis) == self.steps.get(address, 0))
+        is_slot
+            && self.steps.is_affine(address)
+            && (0..3).all(|axis| self.steps.get(address, axis) == self.steps.get(address, 0))
     }
 
     fn put_together(&mut self, batch: Batch<'_>, words: &[i64], values: &[Value]) -> Args {
         let out = &mut self.copier.out;
         let mut packed: Args = words.iter().map(|_| out.int(batch.ty, 0)).collect();
         for (&distance, &value) in batch.distances.iter().zip(values) {
-            let (index, value) = (words.partition_point(|&start| start <= distance) - 1, out.splat(value, batch.ty.lanes));
+            let (index, value) =
+                (words.partition_point(|&start| start <= distance) - 1, out.splat(value, batch.ty.lanes));
             let bits = out.binary_with(BinaryOp::And, value, (1 << (8 * batch.bytes())) - 1);
             let placed = out.binary_with(BinaryOp::Shl, bits, 8 * (distance - words[index]));
             packed[index] = out.or(packed[index], placed);
@@ -76,7 +92,9 @@ impl Widener<'_> {
     }
 
     fn write_plain(&mut self, batch: Batch<'_>, row: Row, values: &[Value], owns_all_lanes: bool) {
-        let (Form::Affine(affine), out) = (row.address, &mut self.copier.out) else { unreachable!("a plain row is affine") };
+        let (Form::Affine(affine), out) = (row.address, &mut self.copier.out) else {
+            unreachable!("a plain row is affine")
+        };
         for (&distance, &value) in batch.distances.iter().zip(values) {
             let address = out.offset(affine.base, affine.shift.wrapping_add(distance));
             if affine.is_uniform() {
@@ -85,7 +103,8 @@ impl Widener<'_> {
                     let bits = out.emit(Op::MaskToBits, Type::I32, &[row.mask]);
                     let (lane, vector) = (out.unary(UnaryOp::Ctz, bits), out.splat(value, batch.ty.lanes));
                     let lanes = out.splat(lane, batch.ty.lanes);
-                    let moved = if vector == value { out.emit(Op::Shuffle, batch.ty, &[vector, vector, lanes]) } else { value };
+                    let moved =
+                        if vector == value { out.emit(Op::Shuffle, batch.ty, &[vector, vector, lanes]) } else { value };
                     let scalar = out.extract(moved, 0);
                     out.store(batch.access, address, scalar);
                 });
@@ -105,7 +124,8 @@ impl Widener<'_> {
 
     fn write_pattern(&mut self, batch: Batch<'_>, rows: &[Row], values: &[Args]) {
         let is_static = rows.iter().all(|row| self.copier.out.inst(row.mask).op.is_constant());
-        let suits_masks = |elements: &Elements| !elements.has_repeats && elements.windows.iter().all(|window| window.width > 1);
+        let suits_masks =
+            |elements: &Elements| !elements.has_repeats && elements.windows.iter().all(|window| window.width > 1);
         let Some(elements) = self.cover(batch, rows).filter(|elements| is_static || suits_masks(elements)) else {
             return rows.iter().zip(values).for_each(|(&row, values)| self.scatter(batch, row, values));
         };
@@ -115,18 +135,23 @@ impl Widener<'_> {
             let (row, member) = (index / batch.distances.len(), index % batch.distances.len());
             let vector = out.splat(values[row][member], batch.ty.lanes);
             let mask = if is_static { vector } else { out.truth_to_number(rows[row].mask) };
-            sources.extend(lanes.iter().zip(0..).filter_map(|(&element, lane)| Some((element?, [(vector, lane), (mask, lane)]))));
+            sources.extend(
+                lanes.iter().zip(0..).filter_map(|(&element, lane)| Some((element?, [(vector, lane), (mask, lane)]))),
+            );
         }
         let mut arrange = |part: usize| {
             let contents = |window: &super::windows::Window| -> Wanted {
-                (window.start..window.start + i64::from(window.width)).map(|element| Some(sources.get(&element)?[part])).collect()
+                (window.start..window.start + i64::from(window.width))
+                    .map(|element| Some(sources.get(&element)?[part]))
+                    .collect()
             };
             let wanted: Vec<Wanted> = elements.windows.iter().map(contents).collect();
             (route(out, &wanted), wanted)
         };
         let ((vectors, wanted), masks) = (arrange(0), (!is_static).then(|| arrange(1).0));
         for (index, window) in elements.windows.iter().enumerate() {
-            let mut mask = out.lanes(Type::BOOL.with_lanes(window.width), wanted[index].iter().map(|source| source.is_some().into()));
+            let mut mask = out
+                .lanes(Type::BOOL.with_lanes(window.width), wanted[index].iter().map(|source| source.is_some().into()));
             if let Some(masks) = &masks {
                 let is_on = out.compare_with(CompareOp::Ne, masks[index], 0);
                 mask = out.and(mask, is_on);
@@ -160,10 +185,15 @@ impl Widener<'_> {
             return;
         };
         let width = count.next_power_of_two();
-        let member = |element: u8| batch.distances.iter().position(|&distance| distance == least + i64::from(element) * batch.bytes());
+        let member = |element: u8| {
+            batch.distances.iter().position(|&distance| distance == least + i64::from(element) * batch.bytes())
+        };
         let contents = |lane: u8| (0..width).map(|element| Some((values[member(element)?], lane))).collect();
         let vectors = route(&mut self.copier.out, &(0..batch.ty.lanes).map(contents).collect::<Vec<Wanted>>());
-        let mask = self.copier.out.lanes(Type::BOOL.with_lanes(width), (0..width).map(|element| member(element).is_some().into()));
+        let mask = self
+            .copier
+            .out
+            .lanes(Type::BOOL.with_lanes(width), (0..width).map(|element| member(element).is_some().into()));
         let addresses = self.spread(row.address.shifted(least));
         for (vector, lane) in vectors.into_iter().zip(0..) {
             let lane = self.copier.out.int(Type::I32, lane);

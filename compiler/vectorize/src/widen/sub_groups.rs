@@ -23,7 +23,9 @@ impl Widener<'_> {
 /// Combines lanes in logarithmically many steps. A reduction of all lanes gives a scalar.
 pub(super) fn scan(out: &mut Folder, op: BinaryOp, kind: ScanKind, mut x: Value, identity: Value) -> Value {
     let lanes = usize::from(out.ty(x).lanes);
-    let shifted = |out: &mut Folder, x: Value, by: usize| out.shuffle(x, identity, (0..lanes).map(|lane| lane.checked_sub(by).unwrap_or(lanes + lane)));
+    let shifted = |out: &mut Folder, x: Value, by: usize| {
+        out.shuffle(x, identity, (0..lanes).map(|lane| lane.checked_sub(by).unwrap_or(lanes + lane)))
+    };
     if let ScanKind::Reduce(cluster) = kind {
         for level in 0..cluster.ilog2() {
             let partner = out.shuffle(x, x, (0..lanes).map(|lane| lane ^ 1 << level));

@@ -52,16 +52,23 @@ impl<'a> Widener<'a> {
             let queries = [Query::NumGroups, Query::EnqueuedLocalSize, Query::GlobalSize, Query::GlobalOffset];
             let [count, size, global, offset] = queries.map(|query| grid.query(out, query, dimension));
             let (id, rest) = match (dimension + 1).cmp(&grid.dimensions) {
-                std::cmp::Ordering::Less => (out.binary(BinaryOp::URem, number, count), out.binary(BinaryOp::UDiv, number, count)),
+                std::cmp::Ordering::Less => {
+                    (out.binary(BinaryOp::URem, number, count), out.binary(BinaryOp::UDiv, number, count))
+                }
                 _ => (number, out.int(Type::I64, 0)),
             };
-            let [mut id, size, global, offset] = [id, size, global, offset].map(|value| out.resize(grid.id_type(), value));
+            let [mut id, size, global, offset] =
+                [id, size, global, offset].map(|value| out.resize(grid.id_type(), value));
             if grid.small_ids {
                 id = out.binary_with(BinaryOp::And, id, SMALL_IDS as i64 - 1);
             }
             let start = out.binary(BinaryOp::Mul, id, size);
             let left = out.binary(BinaryOp::Sub, global, start);
-            let size = if grid.local.is_some() || dimension >= grid.dimensions { size } else { out.binary(BinaryOp::UMin, size, left) };
+            let size = if grid.local.is_some() || dimension >= grid.dimensions {
+                size
+            } else {
+                out.binary(BinaryOp::UMin, size, left)
+            };
             group.ids.push(id);
             group.origins.push(out.add(start, offset));
             group.sizes.push(out.resize(Type::I32, size));
@@ -70,14 +77,21 @@ impl<'a> Widener<'a> {
         let mut extents = group.sizes.clone();
         if self.plan.grouping == Grouping::Flattened {
             let one = out.int(Type::I32, 1);
-            extents = vec![extents.into_iter().fold(one, |total, size| out.binary(BinaryOp::Mul, total, size)), one, one];
+            extents =
+                vec![extents.into_iter().fold(one, |total, size| out.binary(BinaryOp::Mul, total, size)), one, one];
         }
         group.extents = self.plan.axes.iter().map(|&axis| extents[axis]).collect();
         self.group = group;
     }
 
     /// Runs `body` from the first bound, which is below the second.
-    fn count(&mut self, [start, end]: [Value; 2], step: i64, written: &[Location], body: &mut dyn FnMut(&mut Self, Value)) {
+    fn count(
+        &mut self,
+        [start, end]: [Value; 2],
+        step: i64,
+        written: &[Location],
+        body: &mut dyn FnMut(&mut Self, Value),
+    ) {
         let out = &mut self.copier.out;
         let length = out.binary(BinaryOp::Sub, end, start);
         if out.signed_constant(length).is_some_and(|length| length <= step) {
@@ -94,7 +108,13 @@ impl<'a> Widener<'a> {
     }
 
     /// Runs `body` at each step of a box.
-    fn sweep(&mut self, bounds: [[Value; 2]; 3], steps: [i64; 3], label: Label, body: &mut dyn FnMut(&mut Self, [Value; 3])) {
+    fn sweep(
+        &mut self,
+        bounds: [[Value; 2]; 3],
+        steps: [i64; 3],
+        label: Label,
+        body: &mut dyn FnMut(&mut Self, [Value; 3]),
+    ) {
         let written = self.written_in(label);
         self.count(bounds[2], steps[2], &written, &mut |widener, z| {
             widener.count(bounds[1], steps[1], &written, &mut |widener, y| {
@@ -129,10 +149,20 @@ impl<'a> Widener<'a> {
                 widener.copier.out.close();
             }
             if widener.copier.out.is_reachable() {
-                let mut end = |axis: usize| if tile[axis] == vector[axis] { ends[axis] } else { widener.copier.out.binary(BinaryOp::SMin, ends[axis], extents[axis]) };
+                let mut end = |axis: usize| {
+                    if tile[axis] == vector[axis] {
+                        ends[axis]
+                    } else {
+                        widener.copier.out.binary(BinaryOp::SMin, ends[axis], extents[axis])
+                    }
+                };
                 let bounds = [0, 1, 2].map(|axis| [position[axis], end(axis)]);
                 widener.sweep(bounds, vector, label, &mut |widener, position| {
-                    widener.start_tile(position, vector, widener.divides(vector[0], 0) && widener.divides(vector[1], 1));
+                    widener.start_tile(
+                        position,
+                        vector,
+                        widener.divides(vector[0], 0) && widener.divides(vector[1], 1),
+                    );
                     widener.copy_as_block(label, &widener.copier.from[label].body);
                 });
             }
@@ -142,13 +172,21 @@ impl<'a> Widener<'a> {
 
     /// Whether a length is known to divide the group's extent along an axis.
     fn divides(&self, length: i64, axis: usize) -> bool {
-        length == 1 || self.copier.out.signed_constant(self.group.extents[axis]).is_some_and(|extent| extent % length == 0)
+        length == 1
+            || self.copier.out.signed_constant(self.group.extents[axis]).is_some_and(|extent| extent % length == 0)
     }
 
     fn start_tile(&mut self, position: [Value; 3], shape: [i64; 3], is_whole: bool) {
         let vector = self.plan.vector_shape();
         let (across, down) = ((shape[0] / vector[0]) as usize, (shape[1] / vector[1]) as usize);
-        self.tile = Tile { number: self.tile.number + 1, copies: across * down, across, position: position.into(), steps: shape, is_whole };
+        self.tile = Tile {
+            number: self.tile.number + 1,
+            copies: across * down,
+            across,
+            position: position.into(),
+            steps: shape,
+            is_whole,
+        };
     }
 
     /// How far each lane of a copy is from the tile's first work-item along an axis.
@@ -170,12 +208,15 @@ impl<'a> Widener<'a> {
                 let axis = self.plan.axes.iter().position(|&axis| axis == index).expect("the axes are a permutation");
                 let base = self.first_id(query, axis, ty);
                 self.define(value, |widener, copy| {
-let offsets = widener.lane_offsets(copy, axis);
-widener.forms.affine(&mut widener.copier.out, base, offsets) });
+                    let offsets = widener.lane_offsets(copy, axis);
+                    widener.forms.affine(&mut widener.copier.out, base, offsets)
+                });
             }
             Query::Lane => {
                 let zero = self.copier.out.int(ty, 0);
-                self.define(value, |widener, _| widener.forms.affine(&mut widener.copier.out, zero, 0..widener.plan.lanes.into()));
+                self.define(value, |widener, _| {
+                    widener.forms.affine(&mut widener.copier.out, zero, 0..widener.plan.lanes.into())
+                });
             }
             Query::Active => self.define(value, Self::active_lanes),
             _ => Rewrite::copy(self, value),
@@ -186,7 +227,9 @@ widener.forms.affine(&mut widener.copier.out, base, offsets) });
     fn first_id(&mut self, query: Query, axis: usize, ty: Type) -> Value {
         let (dimension, out) = (self.plan.axes[axis], &mut self.copier.out);
         let (mut id, mut step) = (out.resize(ty, self.tile.position[axis]), self.tile.steps[axis]);
-        let mut limit = out.signed_constant(self.group.extents[axis]).map_or(self.grid.group_capacity.into(), |extent| extent as u64);
+        let mut limit = out
+            .signed_constant(self.group.extents[axis])
+            .map_or(self.grid.group_capacity.into(), |extent| extent as u64);
         if query == Query::GlobalId {
             let origin = out.resize(ty, self.group.origins[dimension]);
             let known = self.grid.global.filter(|_| self.grid.zero_offset).map(|global| global[dimension]);
@@ -197,7 +240,11 @@ widener.forms.affine(&mut widener.copier.out, base, offsets) });
             }
         }
         let below_limit = if limit == 0 { -1 } else { limit.next_power_of_two() as i64 - 1 };
-        if self.plan.lanes == 1 { id } else { out.binary_with(BinaryOp::And, id, below_limit & -1 << step.trailing_zeros()) }
+        if self.plan.lanes == 1 {
+            id
+        } else {
+            out.binary_with(BinaryOp::And, id, below_limit & -1 << step.trailing_zeros())
+        }
     }
 
     fn active_lanes(&mut self, copy: usize) -> Form {
@@ -221,7 +268,8 @@ widener.forms.affine(&mut widener.copier.out, base, offsets) });
         let (mut first, mut row_length) = (out.int(Type::I32, 0), self.tile.across as i64);
         for axis in (0..3).rev().filter(|_| self.has_regions) {
             let padded = out.binary_with(BinaryOp::Add, self.group.extents[axis], vector[axis] - 1);
-            let [count, index] = [padded, self.tile.position[axis]].map(|items| out.binary_with(BinaryOp::UDiv, items, vector[axis]));
+            let [count, index] =
+                [padded, self.tile.position[axis]].map(|items| out.binary_with(BinaryOp::UDiv, items, vector[axis]));
             let outer = out.binary(BinaryOp::Mul, first, count);
             // A group of unknown size is a single row.
             (first, row_length) = (out.add(outer, index), out.signed_constant(count).unwrap_or(0));

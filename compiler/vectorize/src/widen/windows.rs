@@ -73,7 +73,9 @@ impl Batch<'_> {
         let mut sorted = self.distances.to_vec();
         sorted.sort_unstable();
         let words = sorted.chunks((bytes / self.bytes()).max(1) as usize);
-        let fills = |word: &[i64]| word.iter().copied().eq((word[0]..word[0].saturating_add(bytes)).step_by(self.bytes() as usize));
+        let fills = |word: &[i64]| {
+            word.iter().copied().eq((word[0]..word[0].saturating_add(bytes)).step_by(self.bytes() as usize))
+        };
         (bytes > self.bytes() && words.clone().all(fills)).then(|| words.map(|word| word[0]).collect())
     }
 }
@@ -83,7 +85,9 @@ impl Widener<'_> {
         let copies = self.tile.copies;
         let row = |copy| {
             let address = match self.form(self.copier.from[access].args[0], copy) {
-                Form::Vector(index) => Form::Indexed { base: self.copier.out.int(Type::I64, 0), index, scale: 1, shift: 0 },
+                Form::Vector(index) => {
+                    Form::Indexed { base: self.copier.out.int(Type::I64, 0), index, scale: 1, shift: 0 }
+                }
                 address => address,
             };
             Row { address, mask: self.mask(access, copy) }
@@ -121,7 +125,8 @@ impl Widener<'_> {
             let (offsets, known) = (self.forms.offsets(address), self.copier.out.func().constant_lanes(row.mask));
             for &distance in batch.distances {
                 let element = |(lane, offset): (usize, &i64)| {
-                    let offset = offset.checked_add(distance).filter(|offset| offset.unsigned_abs() < 1 << 40)? - misalignment;
+                    let offset =
+                        offset.checked_add(distance).filter(|offset| offset.unsigned_abs() < 1 << 40)? - misalignment;
                     let is_on = known.as_ref().is_none_or(|mask| mask[lane] != 0);
                     (offset % batch.bytes() == 0).then_some(is_on.then_some(offset / batch.bytes()))
                 };
@@ -133,11 +138,14 @@ impl Widener<'_> {
         let mut windows: Vec<Window> = Vec::new();
         for &element in &elements {
             match windows.last_mut().filter(|window| element - window.start < batch.ty.lanes.into()) {
-                Some(window) => (window.last, window.width) = (element, ((element - window.start + 1) as u8).next_power_of_two()),
+                Some(window) => {
+                    (window.last, window.width) = (element, ((element - window.start + 1) as u8).next_power_of_two())
+                }
                 None => windows.push(Window { start: element, last: element, width: 1 }),
             }
         }
-        let (base, has_repeats) = (self.copier.out.offset(first.base, misalignment), elements.windows(2).any(|pair| pair[0] == pair[1]));
+        let (base, has_repeats) =
+            (self.copier.out.offset(first.base, misalignment), elements.windows(2).any(|pair| pair[0] == pair[1]));
         (windows.len() <= WINDOWS_PER_GATHER * lanes.len()).then_some(Elements { base, lanes, windows, has_repeats })
     }
 
@@ -154,12 +162,14 @@ impl Widener<'_> {
         let mut offset = out.int(Type::I64, 0);
         while pointer != root {
             let (op, step) = (out.inst(pointer).op, out.resize(Type::I64, out.inst(pointer).args[1]));
-            let bytes = out.binary_with(BinaryOp::Mul, step, if let Op::PtrIndex(scale) = op { scale.into() } else { 1 });
+            let bytes =
+                out.binary_with(BinaryOp::Mul, step, if let Op::PtrIndex(scale) = op { scale.into() } else { 1 });
             (offset, pointer) = (out.add(offset, bytes), out.inst(pointer).args[0]);
         }
         let least = out.int(Type::I64, (-(slack as i64)).wrapping_sub(start));
         let most = out.binary_with(BinaryOp::Add, size, (slack as i64).wrapping_sub(end));
-        let (after_start, before_end) = (out.compare(CompareOp::SLe, least, offset), out.compare(CompareOp::SLe, offset, most));
+        let (after_start, before_end) =
+            (out.compare(CompareOp::SLe, least, offset), out.compare(CompareOp::SLe, offset, most));
         Some(out.and(after_start, before_end))
     }
 
@@ -168,12 +178,15 @@ impl Widener<'_> {
         let Form::Indexed { base, index, scale, shift } = row.address else { return None };
         let mut offsets: Offsets = smallvec::smallvec![0; batch.ty.lanes.into()];
         for axis in (0..2).filter(|&axis| self.plan.vector_shape()[axis] > 1) {
-            let (Step::Fixed(step) | Step::Mostly(step)) = self.steps.get(batch.source, self.plan.axes[axis]) else { return None };
+            let (Step::Fixed(step) | Step::Mostly(step)) = self.steps.get(batch.source, self.plan.axes[axis]) else {
+                return None;
+            };
             let step = (step % i64::from(scale) == 0 && step.unsigned_abs() < 1 << 20).then_some(step)?;
             offsets.iter_mut().zip(self.lane_offsets(0, axis)).for_each(|(offset, along)| *offset += along * step);
         }
         let out = &mut self.copier.out;
-        let (first, expected) = (out.extract(index, 0), out.lanes(out.ty(index), offsets.iter().map(|offset| offset / i64::from(scale))));
+        let (first, expected) =
+            (out.extract(index, 0), out.lanes(out.ty(index), offsets.iter().map(|offset| offset / i64::from(scale))));
         let firsts = out.splat(first, batch.ty.lanes);
         let expected = out.add(firsts, expected);
         let differs = out.compare(CompareOp::Ne, index, expected);
