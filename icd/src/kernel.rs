@@ -7,8 +7,10 @@ use jetcl_runtime::kernel::{Argument, Kernel};
 use jetcl_runtime::memory::{Kind, Memory};
 use jetcl_runtime::program::Program;
 use jetcl_runtime::sampler::Sampler;
+use jetcl_stdlib::{DEVICE_VERSION, Version};
 use opencl_sys::*;
 
+use crate::context::require_same_context;
 use crate::error::{ApiError, ApiResult, OrRefuse, require};
 use crate::ffi::{Id, Object, OutList, SizeThenBytes, Text, entry_point};
 use crate::program::executable_of;
@@ -63,7 +65,7 @@ pub(crate) fn set_argument(kernel: &Kernel, index: cl_uint, value: &SizeThenByte
         ArgKind::Value => set(Argument::Bytes(value.bytes().or_refuse(CL_INVALID_ARG_VALUE, "the value is NULL")?)),
         ArgKind::Local => {
             require(value.is_null(), CL_INVALID_ARG_VALUE, "a local argument takes no value")?;
-            require(value.size > 0, CL_INVALID_ARG_SIZE, "the size is 0")?;
+            require(value.size > 0 || DEVICE_VERSION >= Version(3, 1, 0), CL_INVALID_ARG_SIZE, "the size is 0")?;
             set(Argument::Word(value.size as u64));
         }
         ArgKind::Pointer(_) if value.is_null() || handle_in::<Memory>(value)?.is_null() => set(Argument::Null),
@@ -80,12 +82,11 @@ pub(crate) fn set_argument(kernel: &Kernel, index: cl_uint, value: &SizeThenByte
 
 fn handle_in<T: Object>(value: &SizeThenBytes) -> ApiResult<Id<T>> {
     // SAFETY: the value of an argument that takes an object is a handle.
-    unsafe { value.value() }.or_refuse(CL_INVALID_ARG_VALUE, "the value is NULL")
+    unsafe { value.value() }.or_refuse(T::INVALID, "the value is NULL")
 }
 
 fn check_memory_argument(kernel: &Kernel, declared: &KernelArg, memory: &Memory) -> ApiResult<()> {
-    let is_near = Arc::ptr_eq(&kernel.program.context, &memory.context);
-    require(is_near, CL_INVALID_MEM_OBJECT, "the memory object belongs to another context")?;
+    require_same_context(&kernel.program.context, &memory.context)?;
     let suits = match declared.kind {
         ArgKind::Image(kind) => memory.image().is_some_and(|image| image.shape.image_type == image_type(kind)),
         ArgKind::Pipe => matches!(memory.kind, Kind::Pipe(_)),
