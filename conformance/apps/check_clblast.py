@@ -8,7 +8,8 @@ from pyopencl import array
 
 ROW_MAJOR, NOT_TRANSPOSED = 101, 111
 clblast = CDLL("libclblast.so.1")
-queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
+context = cl.Context(cl.get_platforms()[0].get_devices())
+queue = cl.CommandQueue(context)
 
 for n in 128, 1024:
     a, b = np.random.default_rng(n).random((2, n, n), np.float32)

@@ -444,8 +444,8 @@ impl Event {
     /// Waits for the command, and gives how long it ran.
     pub fn duration(&self) -> Result<Duration> {
         self.wait()?;
-        // SAFETY: the event is live.
         let time = |name| -> Result<u64> {
+            // SAFETY: the event is live.
             Ok(unsafe { query!(self.driver, clGetEventProfilingInfo(self.object.raw(), name)) }?[0])
         };
         Ok(Duration::from_nanos(time(CL_PROFILING_COMMAND_END)? - time(CL_PROFILING_COMMAND_START)?))

@@ -15,9 +15,11 @@ use crate::error::{ApiError, ApiResult};
 use crate::ffi::{Answered, Id, InfoOut, Object, entry_point, id_of};
 use crate::mutable_dispatch::UPDATABLE_FIELDS;
 use crate::platform::{self, packed, put_names, put_names_with_versions};
-use crate::queue::HOST_QUEUE_FLAGS;
+use crate::queue::{DEVICE_QUEUE_BYTES, HOST_QUEUE_FLAGS};
 
-/// Nothing limits the number of any kind of argument, or their size, so these are only what is promised.
+// Only memory limits these things, so the numbers are merely what is promised.
+const DEVICE_QUEUES: cl_uint = 16;
+const DEVICE_EVENTS: cl_uint = 1 << 16;
 const ARGUMENTS_OF_A_KIND: cl_uint = 128;
 const ARGUMENT_BYTES: usize = 4096;
 const CONSTANT_BYTES: cl_ulong = 4 << 20;
@@ -236,11 +238,15 @@ fn on_device(_device: &Device, name: cl_device_info, out: InfoOut) -> Result<Api
         CL_DEVICE_PIPE_SUPPORT => out.put_bool(true),
         CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => out.put::<cl_uint>(ARGUMENTS_OF_A_KIND),
         CL_DEVICE_PIPE_MAX_PACKET_SIZE => out.put::<cl_uint>(crate::pipe::MAX_PACKET_BYTES),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => out.put::<cl_uint>(0),
-        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => out.put::<cl_bitfield>(0),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => {
+            out.put::<cl_uint>(DEVICE_QUEUE_BYTES)
+        }
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => out.put::<cl_uint>(DEVICE_QUEUES),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => out.put::<cl_uint>(DEVICE_EVENTS),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => out.put::<cl_bitfield>(HOST_QUEUE_FLAGS),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            out.put::<cl_bitfield>(CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
+        }
         _ => return Err(out),
     })
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use jetcl_runtime::Error;
+use jetcl_runtime::launch::RangeError;
 use opencl_sys::*;
 
 pub(crate) type ApiResult<T> = Result<T, ApiError>;
@@ -43,6 +44,10 @@ impl From<Error> for ApiError {
             Error::OutOfResources(_) => CL_OUT_OF_RESOURCES,
             Error::ArgumentUnset(_) => CL_INVALID_KERNEL_ARGS,
             Error::ArgumentReleased(_) => CL_INVALID_MEM_OBJECT,
+            Error::BadRange(RangeError::Offset) => CL_INVALID_GLOBAL_OFFSET,
+            Error::BadRange(RangeError::GlobalSize) => CL_INVALID_GLOBAL_WORK_SIZE,
+            Error::BadRange(RangeError::LocalSize) => CL_INVALID_WORK_ITEM_SIZE,
+            Error::BadRange(RangeError::Group(_)) => CL_INVALID_WORK_GROUP_SIZE,
             Error::ProgramInUse => CL_INVALID_OPERATION,
             Error::BuildFailed(_) => CL_BUILD_PROGRAM_FAILURE,
             Error::BadOptions(_) => CL_INVALID_BUILD_OPTIONS,

@@ -6,6 +6,7 @@ use jetcl_ir::{AccessQualifier, ArgKind, ImageKind, KernelArg};
 use jetcl_runtime::kernel::{Argument, Kernel};
 use jetcl_runtime::memory::{Kind, Memory};
 use jetcl_runtime::program::Program;
+use jetcl_runtime::queue::Queue;
 use jetcl_runtime::sampler::Sampler;
 use jetcl_stdlib::{DEVICE_VERSION, Version};
 use opencl_sys::*;
@@ -13,7 +14,7 @@ use opencl_sys::*;
 use crate::context::require_same_context;
 use crate::error::{ApiError, ApiResult, OrRefuse, require};
 use crate::ffi::{Id, Object, OutList, SizeThenBytes, Text, entry_point};
-use crate::program::executable_of;
+use crate::program::{executable_of, named_kernels};
 
 pub(crate) fn declared_argument(kernel: &Kernel, index: cl_uint) -> ApiResult<&KernelArg> {
     kernel.declaration().args.get(index as usize).or_refuse(CL_INVALID_ARG_INDEX, "the kernel has no such argument")
@@ -24,7 +25,7 @@ fn create_kernel(program: Id<Program>, name: Text) -> ApiResult<Arc<Kernel>> {
     let program = program.share()?;
     let name = name.bytes().or_refuse(CL_INVALID_VALUE, "the name is NULL")?;
     let executable = executable_of(&program)?;
-    let index = executable.module().kernels.iter().position(|kernel| kernel.name.as_bytes() == name);
+    let index = named_kernels(&executable).into_iter().find(|(_, own)| own.as_bytes() == name).map(|(index, _)| index);
     Ok(Kernel::new(program, executable, index.or_refuse(CL_INVALID_KERNEL_NAME, "the program has no such kernel")?))
 }
 
@@ -32,7 +33,7 @@ fn create_kernel(program: Id<Program>, name: Text) -> ApiResult<Arc<Kernel>> {
 fn create_kernels_in_program(program: Id<Program>, out: OutList<Id<Kernel>>) -> ApiResult<()> {
     let program = program.share()?;
     let executable = executable_of(&program)?;
-    let indices = 0..executable.module().kernels.len();
+    let indices = named_kernels(&executable).into_iter().map(|(index, _)| index);
     out.put_all(indices.map(|index| Id::give(Kernel::new(program.clone(), executable.clone(), index))))
 }
 
@@ -75,7 +76,12 @@ pub(crate) fn set_argument(kernel: &Kernel, index: cl_uint, value: &SizeThenByte
             kernel.set_argument(index as usize, Argument::Memory(&memory));
         }
         ArgKind::Sampler => set(Argument::Word(handle_in::<Sampler>(value)?.get()?.bits())),
-        ArgKind::Queue => return Err(ApiError::new(CL_INVALID_DEVICE_QUEUE, "there are no queues on the device")),
+        ArgKind::Queue => {
+            let queue = handle_in::<Queue>(value).and_then(Id::get).ok().filter(|queue| queue.is_on_device());
+            let queue = queue.or_refuse(CL_INVALID_DEVICE_QUEUE, "that is not a queue on the device")?;
+            require_same_context(&kernel.program.context, &queue.context)?;
+            kernel.set_argument(index as usize, Argument::Queue(&queue));
+        }
     }
     Ok(())
 }

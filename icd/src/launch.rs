@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use jetcl_jit::{MAX_GROUP_SIZE, NdRange};
+use jetcl_jit::NdRange;
 use jetcl_runtime::kernel::Kernel;
-use jetcl_runtime::launch::Launch;
+use jetcl_runtime::launch::{Launch, checked_range};
 use jetcl_runtime::memory::Memory;
 use jetcl_runtime::queue::Queue;
 use jetcl_runtime::work::Call;
@@ -45,27 +45,7 @@ pub(crate) unsafe fn read_sizes(dimensions: cl_uint, arrays: [&Array<usize>; 3])
 /// An absent global size is an empty one.
 pub(crate) fn check_range(kernel: &Kernel, dimensions: cl_uint, [offset, global, local]: Sizes) -> ApiResult<NdRange> {
     let (offset, global) = (offset.unwrap_or_default(), global.unwrap_or_default());
-    let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
-    require(fits, CL_INVALID_GLOBAL_OFFSET, "the offset and the size add up to more than a size_t holds")?;
-    let count = global.into_iter().try_fold(1, u64::checked_mul);
-    require(count.is_some() || global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "there are too many work-items")?;
-
-    let declaration = kernel.declaration();
-    let required = declaration.required_group_size.map(|size| size.map(u64::from));
-    let local = local.or(required);
-    if let Some(local) = local.filter(|_| !global.contains(&0)) {
-        let check = |holds, otherwise| require(holds, CL_INVALID_WORK_GROUP_SIZE, otherwise);
-        check(
-            required.is_none_or(|required| required == local),
-            "the local size is not the one that the kernel requires",
-        )?;
-        let fits = local.iter().all(|&size| size <= MAX_GROUP_SIZE);
-        require(fits, CL_INVALID_WORK_ITEM_SIZE, "a local size is over the limit")?;
-        check((1..=MAX_GROUP_SIZE).contains(&local.iter().product()), "a work-group would be empty or too large")?;
-        let is_uniform = || (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
-        check(!declaration.needs_uniform_groups || is_uniform(), "the local size does not divide the global size")?;
-    }
-    Ok(NdRange { dimensions, offset, global, local })
+    Ok(checked_range(kernel, NdRange { dimensions, offset, global, local }).map_err(jetcl_runtime::Error::from)?)
 }
 
 #[entry_point(clEnqueueNDRangeKernel)]

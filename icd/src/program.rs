@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jetcl_frontend::{Header, Options};
-use jetcl_ir::Space;
+use jetcl_ir::{BLOCK_PREFIX, Space};
 use jetcl_runtime::binary::{Binary, BinaryKind};
 use jetcl_runtime::context::Context;
 use jetcl_runtime::device::Device;
@@ -20,6 +20,12 @@ type Notify = Option<extern "C" fn(Id<Program>, UserData)>;
 
 pub(crate) fn executable_of(program: &Program) -> ApiResult<Arc<jetcl_jit::Program>> {
     program.last_build().executable.clone().or_refuse(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built")
+}
+
+/// The index and name of each kernel that the application can create, which those made from blocks are not.
+pub(crate) fn named_kernels(executable: &jetcl_jit::Program) -> Vec<(usize, &str)> {
+    let names = executable.module().kernels.iter().map(|kernel| &*kernel.name);
+    names.enumerate().filter(|(_, name)| !name.starts_with(BLOCK_PREFIX)).collect()
 }
 
 pub(crate) fn check_device(program: &Program, device: Id<Device>) -> ApiResult<()> {
@@ -230,10 +236,10 @@ fn get_program_info(program: Id<Program>, name: cl_program_info, out: InfoOut) -
         CL_PROGRAM_BINARY_SIZES => out.put_all::<usize>(&vec![binary().len(); program.devices.len()]),
         // SAFETY: the application sizes its buffers by the query above.
         CL_PROGRAM_BINARIES => unsafe { out.put_behind_pointers(program.devices.len(), &binary()) },
-        CL_PROGRAM_NUM_KERNELS => out.put::<usize>(executable_of(&program)?.module().kernels.len()),
+        CL_PROGRAM_NUM_KERNELS => out.put::<usize>(named_kernels(&*executable_of(&program)?).len()),
         CL_PROGRAM_KERNEL_NAMES => {
             let executable = executable_of(&program)?;
-            out.put_text(executable.module().kernels.iter().map(|kernel| &*kernel.name).collect::<Vec<_>>().join(";"))
+            out.put_text(named_kernels(&executable).iter().map(|(_, name)| *name).collect::<Vec<_>>().join(";"))
         }
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
             executable_of(&program).and_then(|_| out.put_bool(false))

@@ -13,9 +13,11 @@ use smallvec::SmallVec;
 
 use crate::context::{device_in, require_same_context};
 use crate::error::{ApiError, ApiResult, require};
-use crate::ffi::{Answered, Id, InfoOut, List, Object, Out, Properties, entry_point, id_of};
+use crate::ffi::{Answered, Id, InfoOut, List, Object, Out, Properties, entry_point, id_of, property};
 
 pub(crate) const HOST_QUEUE_FLAGS: cl_bitfield = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+/// What is reported. A queue on the device grows as it needs to.
+pub(crate) const DEVICE_QUEUE_BYTES: cl_uint = 16 << 20;
 const DEVICE_QUEUE_FLAGS: cl_bitfield = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
 
 /// The parameters `num_events_in_wait_list`, `event_wait_list` and `event`.
@@ -43,6 +45,7 @@ impl Schedule {
     }
 
     pub(crate) fn enqueue(self, queue: &Arc<Queue>, command_type: cl_command_type, work: impl Work) -> ApiResult<()> {
+        require(!queue.is_on_device(), CL_INVALID_COMMAND_QUEUE, "only kernels enqueue to a queue on the device")?;
         let wait_for = events_in(&queue.context, &self.wait_for, CL_INVALID_EVENT_WAIT_LIST)?;
         let (is_blocking, wants_event) = (self.is_blocking, self.event.is_wanted());
         if let Some(event) =
@@ -88,16 +91,38 @@ fn create_queue_with_properties(
     let list = properties.pairs(&[CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], CL_INVALID_VALUE)?;
     let flags = list.get(CL_QUEUE_PROPERTIES.into()).unwrap_or(0);
     require(flags & !(HOST_QUEUE_FLAGS | DEVICE_QUEUE_FLAGS) == 0, CL_INVALID_VALUE, "a property bit is unknown")?;
-    require(flags & CL_QUEUE_ON_DEVICE == 0, CL_INVALID_QUEUE_PROPERTIES, "there are no queues on the device")?;
-    let is_for_host = flags & DEVICE_QUEUE_FLAGS == 0 && list.get(CL_QUEUE_SIZE.into()).is_none();
-    require(is_for_host, CL_INVALID_VALUE, "a property needs CL_QUEUE_ON_DEVICE")?;
-    Ok(Queue::new(context, device, flags, list.0))
+    let size = list.get(CL_QUEUE_SIZE.into());
+    if flags & CL_QUEUE_ON_DEVICE == 0 {
+        require(
+            flags & DEVICE_QUEUE_FLAGS == 0 && size.is_none(),
+            CL_INVALID_VALUE,
+            "a property needs CL_QUEUE_ON_DEVICE",
+        )?;
+        return Ok(Queue::new(context, device, flags, list.0));
+    }
+    require(
+        flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+        CL_INVALID_VALUE,
+        "a queue on the device is out of order",
+    )?;
+    require(size.is_none_or(|size| size <= DEVICE_QUEUE_BYTES.into()), CL_INVALID_VALUE, "the size is over the limit")?;
+    let is_default = flags & CL_QUEUE_ON_DEVICE_DEFAULT != 0;
+    let existing = context.default_queue(&device).filter(|queue| is_default && queue.app_refs() > 0);
+    let queue = existing.unwrap_or_else(|| Queue::new(context, device, flags, list.0));
+    if is_default {
+        queue.context.set_default_queue(&queue);
+    }
+    Ok(queue)
 }
 
 #[entry_point(clSetDefaultDeviceCommandQueue)]
-fn set_default_device_queue(context: Id<Context>, device: Id<Device>, _queue: Id<Queue>) -> ApiResult<()> {
-    device_in(&*context.get()?, device)?;
-    Err(ApiError::new(CL_INVALID_OPERATION, "there are no queues on the device"))
+fn set_default_device_queue(context: Id<Context>, device: Id<Device>, queue: Id<Queue>) -> ApiResult<()> {
+    let context = context.get()?;
+    let (device, queue) = (device_in(&context, device)?, queue.get()?);
+    let suits = queue.is_on_device() && Arc::ptr_eq(&queue.device, &device) && Arc::ptr_eq(&queue.context, &context);
+    require(suits, CL_INVALID_COMMAND_QUEUE, "that is not a queue on this device in this context")?;
+    context.set_default_queue(&queue);
+    Ok(())
 }
 
 #[entry_point(clRetainCommandQueue)]
@@ -119,8 +144,10 @@ fn get_queue_info(queue: Id<Queue>, name: cl_command_queue_info, out: InfoOut) -
         CL_QUEUE_REFERENCE_COUNT => out.put::<cl_uint>(queue.app_refs()),
         CL_QUEUE_PROPERTIES => out.put::<cl_command_queue_properties>(queue.flags()),
         CL_QUEUE_PROPERTIES_ARRAY => out.put_all::<cl_queue_properties>(&queue.properties),
+        CL_QUEUE_SIZE if queue.is_on_device() => out
+            .put(property(&queue.properties, CL_QUEUE_SIZE.into()).map_or(DEVICE_QUEUE_BYTES, |size| size as cl_uint)),
         CL_QUEUE_SIZE => Err(ApiError::new(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a size")),
-        CL_QUEUE_DEVICE_DEFAULT => out.put(Id::<Queue>::NULL),
+        CL_QUEUE_DEVICE_DEFAULT => out.put(queue.context.default_queue(&queue.device).as_ref().map_or(Id::NULL, id_of)),
         _ => Err(ApiError::unknown_query(name)),
     }
 }

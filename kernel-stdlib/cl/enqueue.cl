@@ -22,7 +22,6 @@ int __jetcl_host_enqueue_kernel(ulong services, const __enqueue_request *request
 int __jetcl_host_enqueue_marker(ulong services, ulong queue, uint wait_count, const clk_event_t *waits, clk_event_t *event);
 ulong __jetcl_host_default_queue(ulong services);
 ulong __jetcl_host_create_user_event(ulong services);
-int __jetcl_host_is_valid_event(ulong services, ulong event);
 void __jetcl_host_retain_event(ulong services, ulong event);
 void __jetcl_host_release_event(ulong services, ulong event);
 void __jetcl_host_set_user_event_status(ulong services, ulong event, int status);
@@ -45,7 +44,7 @@ int enqueue_marker(queue_t queue, uint wait_count, const clk_event_t *waits, clk
 
 queue_t get_default_queue(void) { return (queue_t)__jetcl_host_default_queue(SERVICES); }
 clk_event_t create_user_event(void) { return (clk_event_t)__jetcl_host_create_user_event(SERVICES); }
-bool is_valid_event(clk_event_t event) { return __jetcl_host_is_valid_event(SERVICES, (ulong)event); }
+bool is_valid_event(clk_event_t event) { return (ulong)event != 0; }
 void retain_event(clk_event_t event) { __jetcl_host_retain_event(SERVICES, (ulong)event); }
 void release_event(clk_event_t event) { __jetcl_host_release_event(SERVICES, (ulong)event); }
 

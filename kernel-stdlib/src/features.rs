@@ -18,7 +18,8 @@ pub const DEVICE_VERSION: Version = Version(3, 0, 0);
 pub const SUB_GROUP_SIZE: u32 = 16;
 
 /// The versions of OpenCL C that `-cl-std` accepts, oldest first.
-pub const LANGUAGE_VERSIONS: &[Version] = &[Version(1, 0, 0), Version(1, 1, 0), Version(1, 2, 0), Version(3, 0, 0)];
+pub const LANGUAGE_VERSIONS: &[Version] =
+    &[Version(1, 0, 0), Version(1, 1, 0), Version(1, 2, 0), Version(2, 0, 0), Version(3, 0, 0)];
 
 /// The device's extensions. Each is also a macro in every version of OpenCL C.
 pub const EXTENSIONS: &[Named] = &[
@@ -66,6 +67,7 @@ pub const FEATURES: &[Named] = &[
     feature("__opencl_c_atomic_order_seq_cst"),
     feature("__opencl_c_atomic_scope_all_devices"),
     feature("__opencl_c_atomic_scope_device"),
+    feature("__opencl_c_device_enqueue"),
     feature("__opencl_c_ext_fp16_global_atomic_add"),
     feature("__opencl_c_ext_fp16_global_atomic_load_store"),
     feature("__opencl_c_ext_fp16_global_atomic_min_max"),

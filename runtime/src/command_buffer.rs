@@ -8,6 +8,7 @@ use jetcl_jit::NdRange;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::Error;
+use crate::event::Event;
 use crate::handle::Handle;
 use crate::kernel::Kernel;
 use crate::launch::Launch;
@@ -158,6 +159,10 @@ impl Work for Replay {
     /// Enqueueing the same commands one by one would have run them all on the spot, too.
     fn is_short(&self) -> bool {
         self.follow_up.is_none() && self.steps[self.position..].iter().all(|step| step.is_short())
+    }
+
+    fn awaits(&self) -> &[Arc<Event>] {
+        self.current().map_or(&[], Work::awaits)
     }
 
     fn run(&self, next: &mut dyn FnMut() -> Option<Range<u64>>) -> Result<(), Failure> {

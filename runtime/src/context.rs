@@ -24,6 +24,8 @@ pub struct Context {
     pub backend: Option<Backend>,
     listener: Option<Listener>,
     queues: Mutex<Vec<Weak<Queue>>>,
+    /// The default queues on devices, the latest last.
+    default_queues: Mutex<Vec<Weak<Queue>>>,
 }
 
 impl Context {
@@ -33,9 +35,19 @@ impl Context {
         backend: Option<Backend>,
         listener: Option<Listener>,
     ) -> Arc<Context> {
-        let (destructors, handle, shared_memory, queues) = Default::default();
+        let (destructors, handle, shared_memory, queues, default_queues) = Default::default();
         let backend = backend.or(SETTINGS.backend);
-        Arc::new(Context { destructors, handle, devices, properties, shared_memory, backend, listener, queues })
+        Arc::new(Context {
+            destructors,
+            handle,
+            devices,
+            properties,
+            shared_memory,
+            backend,
+            listener,
+            queues,
+            default_queues,
+        })
     }
 
     /// Whether a device is one of the context's, or a part of one.
@@ -50,9 +62,17 @@ impl Context {
     }
 
     pub(crate) fn add_queue(&self, queue: &Arc<Queue>) {
-        let mut queues = self.queues.lock();
-        queues.retain(|queue| queue.strong_count() > 0);
-        queues.push(Arc::downgrade(queue));
+        append(&mut self.queues.lock(), queue);
+    }
+
+    /// The queue that kernels on a device get from `get_default_queue`.
+    pub fn default_queue(&self, device: &Device) -> Option<Arc<Queue>> {
+        let queues = self.default_queues.lock().clone();
+        queues.iter().rev().filter_map(Weak::upgrade).find(|queue| std::ptr::eq(&*queue.device, device))
+    }
+
+    pub fn set_default_queue(&self, queue: &Arc<Queue>) {
+        append(&mut self.default_queues.lock(), queue);
     }
 
     /// Tells the user and the application that a command failed. No lock may be held.
@@ -62,4 +82,9 @@ impl Context {
             listener(message);
         }
     }
+}
+
+fn append(queues: &mut Vec<Weak<Queue>>, queue: &Arc<Queue>) {
+    queues.retain(|other| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(queue));
+    queues.push(Arc::downgrade(queue));
 }

@@ -180,7 +180,15 @@ impl Event {
         }
     }
 
-    pub(crate) fn submit(self: &Arc<Self>, work: Box<dyn Work>) {
+    /// Gives a running command its next stage.
+    pub(crate) fn go_on(self: &Arc<Self>, stage: Box<dyn Work>) {
+        self.blockers.store(1, Ordering::Relaxed);
+        stage.awaits().iter().for_each(|earlier| self.follow(earlier, Edge::Need));
+        self.state.lock().work = Some(stage);
+        self.release();
+    }
+
+    fn submit(self: &Arc<Self>, work: Box<dyn Work>) {
         let device = &self.queue().expect("only commands have work").device;
         device.executor().submit(Job::new(self.clone(), work, device.compute_units), device.takes_help());
     }
@@ -269,7 +277,7 @@ impl Event {
 }
 
 impl Drop for Event {
-    /// Only a user event can be dropped with dependents. Nothing could end it now, so they fail instead of hanging.
+    /// Nothing can end it now, so any dependents fail instead of hanging.
     fn drop(&mut self) {
         for (dependent, _) in std::mem::take(&mut self.state.get_mut().dependents) {
             dependent.is_doomed.store(true, Ordering::Relaxed);

@@ -92,7 +92,7 @@ impl Job {
         // The command's objects are let go before anyone can see that it is complete.
         drop(self.work);
         match outcome {
-            Ok(Some(stage)) => self.event.submit(stage),
+            Ok(Some(stage)) => self.event.go_on(stage),
             outcome => self.event.conclude(outcome.map(drop)),
         }
     }

@@ -8,6 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::handle::Handle;
 use crate::memory::Memory;
 use crate::program::Program;
+use crate::queue::Queue;
 use crate::shared::SharedAllocation;
 
 pub struct Kernel {
@@ -37,6 +38,7 @@ pub(crate) enum Binding {
     Nothing,
     Null,
     Memory(Weak<Memory>),
+    Queue(Weak<Queue>),
     /// An address, which may be in none of the context's allocations.
     Shared(Option<Weak<SharedAllocation>>),
 }
@@ -48,6 +50,7 @@ pub enum Argument<'a> {
     Word(u64),
     Null,
     Memory(&'a Arc<Memory>),
+    Queue(&'a Arc<Queue>),
     Address(usize),
 }
 
@@ -90,6 +93,7 @@ impl Kernel {
                 let address = memory.image().map_or(memory.address(), |image| image.levels.as_ptr() as usize);
                 (&word(address), Binding::Memory(Arc::downgrade(memory)))
             }
+            Argument::Queue(queue) => (&word(Arc::as_ptr(queue) as usize), Binding::Queue(Arc::downgrade(queue))),
             Argument::Address(address) => {
                 let allocation = self.program.context.shared_memory.find(address);
                 (&word(address), Binding::Shared(allocation.as_ref().map(Arc::downgrade)))

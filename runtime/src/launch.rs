@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jetcl_jit::{Dispatch, Extent, NdRange};
+use jetcl_jit::{Dispatch, Extent, MAX_GROUP_SIZE, NdRange};
 use smallvec::SmallVec;
 
 use crate::device::LOCAL_MEMORY_BYTES;
+use crate::device_enqueue::{self, Family};
 use crate::kernel::{Arguments, Binding, Kernel};
 use crate::system::DefaultFloatState;
 use crate::system::arena::{Arena, Fault};
@@ -20,13 +21,49 @@ pub struct Launch {
     dispatch: Option<Dispatch>,
     executable: Arc<jetcl_jit::Program>,
     kernel_index: usize,
-    calls_host: bool,
+    /// Present if the kernel calls host functions, which are given its address.
+    family: Option<Box<Family>>,
     /// Through shared memory, a kernel can wait for something that the host does after enqueueing it.
     may_wait_for_host: bool,
-    _held: Held,
+    held: Held,
 }
 
-type Held = SmallVec<[Arc<dyn Any + Send + Sync>; 6]>;
+pub(crate) type Held = SmallVec<[Arc<dyn Any + Send + Sync>; 6]>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum RangeError {
+    #[error("the offset and the size add up to more than a size_t holds")]
+    Offset,
+    #[error("there are more work-items than a size_t counts")]
+    GlobalSize,
+    #[error("a local size is over the limit")]
+    LocalSize,
+    #[error("{0}")]
+    Group(&'static str),
+}
+
+/// A range that the kernel can run over, with the local size that it requires if the range has none.
+pub fn checked_range(kernel: &Kernel, range: NdRange) -> Result<NdRange, RangeError> {
+    let (declaration, NdRange { offset, global, .. }) = (kernel.declaration(), range);
+    let required = declaration.required_group_size.map(|size| size.map(u64::from));
+    let local = range.local.or(required);
+    Err(match local {
+        _ if (0..3).any(|axis| offset[axis].checked_add(global[axis]).is_none()) => RangeError::Offset,
+        _ if global.contains(&0) => return Ok(range),
+        _ if global.into_iter().try_fold(1, u64::checked_mul).is_none() => RangeError::GlobalSize,
+        Some(_) if required.is_some() && local != required => {
+            RangeError::Group("the kernel requires another local size")
+        }
+        Some(local) if local.iter().any(|&size| size > MAX_GROUP_SIZE) => RangeError::LocalSize,
+        Some(local) if !(1..=MAX_GROUP_SIZE).contains(&local.iter().product()) => {
+            RangeError::Group("a work-group would be empty or too large")
+        }
+        Some(local) if declaration.needs_uniform_groups && (0..3).any(|axis| global[axis] % local[axis] != 0) => {
+            RangeError::Group("the local size does not divide the global size")
+        }
+        _ => return Ok(NdRange { local, ..range }),
+    })
+}
 
 impl Launch {
     /// Compiles the kernel if need be. A global size of 0 makes a launch that does nothing.
@@ -40,7 +77,9 @@ impl Launch {
             let reason = format!("the kernel needs {local_bytes} bytes of local memory, of {LOCAL_MEMORY_BYTES}");
             return Err(Error::OutOfResources(reason));
         }
-        let launch = jetcl_jit::Launch { range, arguments: &arguments.block, extents: &extents, services: 0 };
+        let family = kernel.needs.calls_host.then(|| Box::new(Family::new(kernel)));
+        let services = family.as_deref().map_or(0, |family| &raw const *family as usize);
+        let launch = jetcl_jit::Launch { range, arguments: &arguments.block, extents: &extents, services };
         let prepare = || {
             let _float_state = DefaultFloatState::enter();
             let start = trace::start();
@@ -54,9 +93,9 @@ impl Launch {
             dispatch: dispatch.map_err(|error| Error::OutOfResources(error.to_string()))?,
             executable: kernel.executable.clone(),
             kernel_index: kernel.index,
-            calls_host: kernel.needs.calls_host,
+            family,
             may_wait_for_host: arguments.reaches_shared_memory || arguments.bindings.iter().any(is_shared),
-            _held: held,
+            held,
         })
     }
 
@@ -83,7 +122,7 @@ impl Work for Launch {
     fn expected_time(&self) -> Option<Duration> {
         let Some(dispatch) = &self.dispatch else { return Some(Duration::ZERO) };
         // Printing can block, on a pipe that the application has yet to read.
-        dispatch.expected_time().filter(|_| !self.may_wait_for_host && !self.calls_host)
+        dispatch.expected_time().filter(|_| !self.may_wait_for_host && self.family.is_none())
     }
 
     fn run(&self, next: &mut dyn FnMut() -> Option<Range<u64>>) -> Result<(), Failure> {
@@ -96,7 +135,7 @@ impl Work for Launch {
                 unsafe { dispatch.run(units, scratch) };
             }
         });
-        if self.calls_host {
+        if self.family.is_some() {
             printf::flush();
         }
         outcome.map_err(|fault| self.describe(dispatch, fault))
@@ -106,7 +145,7 @@ impl Work for Launch {
         if let Some(dispatch) = &self.dispatch {
             dispatch.finished(busy);
         }
-        Ok(None)
+        Ok(self.family.as_ref().and_then(|family| family.release_children(&self.held)))
     }
 }
 
@@ -114,7 +153,7 @@ impl Work for Launch {
 pub(crate) fn host_function(name: &str) -> Option<usize> {
     let function = match name {
         "__jetcl_host_printf" => printf::host_printf as *const (),
-        _ => return None,
+        _ => device_enqueue::host_function(name)?,
     };
     Some(function as usize)
 }
@@ -133,6 +172,7 @@ fn hold_arguments(arguments: &Arguments, held: &mut Held) -> Result<SmallVec<[Ex
                 note(memory.bytes(), memory.image().map_or(0, |image| image.levels[0].layout));
                 held.push(memory);
             }
+            Binding::Queue(queue) => held.push(queue.upgrade().ok_or(Error::ArgumentReleased(index))?),
             Binding::Shared(Some(allocation)) => {
                 if let Some(allocation) = allocation.upgrade() {
                     note(allocation.bytes.clone(), 0);

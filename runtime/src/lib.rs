@@ -8,6 +8,7 @@ mod callbacks;
 pub mod command_buffer;
 pub mod context;
 pub mod device;
+mod device_enqueue;
 pub mod event;
 mod executor;
 pub mod format;
@@ -37,8 +38,10 @@ pub enum Error {
     OutOfResources(String),
     #[error("argument {0} of the kernel has not been set")]
     ArgumentUnset(usize),
-    #[error("argument {0} of the kernel is a memory object that has been released")]
+    #[error("argument {0} of the kernel is an object that has been released")]
     ArgumentReleased(usize),
+    #[error(transparent)]
+    BadRange(#[from] launch::RangeError),
     #[error("the program is being built, or has kernels")]
     ProgramInUse,
     #[error("the build failed:\n{0}")]

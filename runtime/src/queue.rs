@@ -112,6 +112,11 @@ impl Queue {
         }
     }
 
+    /// Whether it is for kernels to enqueue to, not for the host.
+    pub fn is_on_device(&self) -> bool {
+        self.flags() & cl::CL_QUEUE_ON_DEVICE != 0
+    }
+
     pub(crate) fn is_in_order(&self) -> bool {
         self.flags() & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
     }

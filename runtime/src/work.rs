@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use crate::Error;
+use crate::event::Event;
 use crate::system::now;
 use crate::trace;
 
@@ -40,6 +42,11 @@ pub trait Work: Send + Sync + 'static {
     /// Whether it is best done on the spot, along with whatever `finish` gives.
     fn is_short(&self) -> bool {
         is_short_stage(self)
+    }
+
+    /// What must be complete before it runs. Only a later stage can have any, and then its time is unknown.
+    fn awaits(&self) -> &[Arc<Event>] {
+        &[]
     }
 
     /// Runs the units that `next` gives, until it has no more.
