@@ -77,8 +77,19 @@ fn identity(device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiRe
         CL_DEVICE_OPENCL_C_FEATURES => put_names_with_versions(out, FEATURES),
         CL_DEVICE_EXTENSIONS => put_names(out, EXTENSIONS),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => put_names_with_versions(out, EXTENSIONS),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => put_names(out, &[]),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => put_names_with_versions(out, &[]),
+        CL_DEVICE_IL_VERSION => {
+            let names = jetcl_spirv::VERSIONS.iter().map(|version| format!("SPIR-V_{}.{}", version.0, version.1));
+            out.put_text(names.collect::<Vec<_>>().join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => {
+            let versions = jetcl_spirv::VERSIONS.iter().map(|&version| Named { name: "SPIR-V", version });
+            put_names_with_versions(out, &versions.collect::<Vec<_>>())
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => put_strings(out, jetcl_spirv::INSTRUCTION_SETS),
+        CL_DEVICE_SPIRV_EXTENSIONS_KHR => put_strings(out, jetcl_spirv::EXTENSIONS),
+        CL_DEVICE_SPIRV_CAPABILITIES_KHR => out.put_all(jetcl_spirv::CAPABILITIES),
+        CL_DEVICE_BUILT_IN_KERNELS => put_names(out, &[]),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => put_names_with_versions(out, &[]),
         CL_DEVICE_UUID => out.put(uuid((&machine::PROCESSOR.name, &device.cpus))),
         CL_DRIVER_UUID => out.put(uuid(platform::version_text())),
         // A locally unique id is a notion of Windows.
@@ -249,4 +260,9 @@ fn on_device(_device: &Device, name: cl_device_info, out: InfoOut) -> Result<Api
         }
         _ => return Err(out),
     })
+}
+
+/// Answers with an array of pointers to strings.
+fn put_strings(out: InfoOut, strings: &[&'static std::ffi::CStr]) -> ApiResult<Answered> {
+    out.put_all(&strings.iter().map(|string| string.as_ptr()).collect::<Vec<_>>())
 }

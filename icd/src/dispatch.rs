@@ -97,6 +97,7 @@ entry_points! {
     by_name_only {
         platform: clIcdGetPlatformIDsKHR clIcdGetFunctionAddressForPlatformKHR clIcdSetPlatformDispatchDataKHR;
         queue: clCreateCommandQueueWithPropertiesKHR = clCreateCommandQueueWithProperties;
+        program: clCreateProgramWithILKHR = clCreateProgramWithIL;
         launch: clGetKernelSuggestedLocalWorkSizeKHR = clGetKernelSuggestedLocalWorkSize;
         kernel: clSetKernelArgDevicePointerEXT = clSetKernelArgSVMPointer
             clSetKernelArgMemPointerINTEL = clSetKernelArgSVMPointer;

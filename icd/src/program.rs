@@ -7,7 +7,7 @@ use jetcl_ir::{BLOCK_PREFIX, Space};
 use jetcl_runtime::binary::{Binary, BinaryKind};
 use jetcl_runtime::context::Context;
 use jetcl_runtime::device::Device;
-use jetcl_runtime::program::{Origin, Program, Status};
+use jetcl_runtime::program::{Origin, Program, SpirV, Status};
 use opencl_sys::*;
 
 use crate::context::{device_in, put_devices};
@@ -95,15 +95,26 @@ fn create_program_with_built_in_kernels(
 }
 
 #[entry_point(clCreateProgramWithIL)]
-fn create_program_with_il(context: Id<Context>, _module: BytesThenSize) -> ApiResult<Arc<Program>> {
-    context.get()?;
-    Err(ApiError::new(CL_INVALID_OPERATION, "the device takes no intermediate language"))
+fn create_program_with_il(context: Id<Context>, code: BytesThenSize) -> ApiResult<Arc<Program>> {
+    let context = context.share()?;
+    let code = code.0.bytes().or_refuse(CL_INVALID_VALUE, "there is no module")?.to_vec();
+    let module =
+        jetcl_spirv::Module::parse(&code).map_err(|error| ApiError::new(CL_INVALID_VALUE, error.to_string()))?;
+    let origin = Origin::SpirV(SpirV { code, module, constants: Default::default() });
+    Ok(Program::new(context.clone(), context.devices.clone(), origin))
 }
 
 #[entry_point(clSetProgramSpecializationConstant)]
-fn set_specialization_constant(program: Id<Program>, _id: cl_uint, _value: SizeThenBytes) -> ApiResult<()> {
-    program.get()?;
-    Err(ApiError::new(CL_INVALID_OPERATION, "the device takes no intermediate language"))
+fn set_specialization_constant(program: Id<Program>, id: cl_uint, value: SizeThenBytes) -> ApiResult<()> {
+    let program = program.get()?;
+    let spirv = program.spirv().or_refuse(CL_INVALID_PROGRAM, "the program is not made from SPIR-V")?;
+    let size = spirv.module.constant_size(id).or_refuse(CL_INVALID_SPEC_ID, "the module has no such constant")?;
+    let bytes = value.bytes().filter(|bytes| bytes.len() == size);
+    let bytes = bytes.or_refuse(CL_INVALID_VALUE, "the value is not of the constant's size")?;
+    let mut constants = spirv.constants.lock();
+    constants.retain(|(known, _)| *known != id);
+    constants.push((id, bytes.to_vec()));
+    Ok(())
 }
 
 #[entry_point(clSetProgramReleaseCallback)]
@@ -232,7 +243,7 @@ fn get_program_info(program: Id<Program>, name: cl_program_info, out: InfoOut) -
         CL_PROGRAM_NUM_DEVICES => out.put(program.devices.len() as cl_uint),
         CL_PROGRAM_DEVICES => put_devices(out, &program.devices),
         CL_PROGRAM_SOURCE => out.put_text(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => out.put_all::<u8>(&[]),
+        CL_PROGRAM_IL => out.put_all(program.spirv().map_or(&[][..], |spirv| &spirv.code)),
         CL_PROGRAM_BINARY_SIZES => out.put_all::<usize>(&vec![binary().len(); program.devices.len()]),
         // SAFETY: the application sizes its buffers by the query above.
         CL_PROGRAM_BINARIES => unsafe { out.put_behind_pointers(program.devices.len(), &binary()) },

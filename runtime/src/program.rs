@@ -29,8 +29,16 @@ pub struct Program {
 
 pub enum Origin {
     Source(Vec<u8>),
+    SpirV(SpirV),
     Binary(Arc<Binary>),
     Link,
+}
+
+pub struct SpirV {
+    pub code: Vec<u8>,
+    pub module: jetcl_spirv::Module,
+    /// The id and bytes of each specialisation constant that has been set.
+    pub constants: Mutex<Vec<(u32, Vec<u8>)>>,
 }
 
 /// The outcome of the last build, compile or link.
@@ -80,6 +88,10 @@ impl Program {
         if let Origin::Source(source) = &self.origin { Some(source) } else { None }
     }
 
+    pub fn spirv(&self) -> Option<&SpirV> {
+        if let Origin::SpirV(spirv) = &self.origin { Some(spirv) } else { None }
+    }
+
     pub fn last_build(&self) -> MutexGuard<'_, Build> {
         self.build.lock()
     }
@@ -110,6 +122,10 @@ impl Program {
     fn add_origin(&self, compilation: &mut Compilation, options: &str, headers: &[Header<'_>]) -> Result<(), Logged> {
         match &self.origin {
             Origin::Source(source) => compilation.add_source(source, options, headers),
+            Origin::SpirV(SpirV { code, module, constants }) => {
+                let (options, code, constants) = (options.to_owned(), code.clone(), constants.lock().clone());
+                compilation.add_spirv(module, Unit { language: Language::SpirV, options, code, constants })
+            }
             Origin::Binary(binary) => compilation.add_binary(binary),
             Origin::Link => Err(compilation.fail("a linked program cannot be built again")),
         }
@@ -157,14 +173,29 @@ impl Compilation {
     }
 
     fn add_source(&mut self, source: &[u8], options: &str, headers: &[Header<'_>]) -> Result<(), Logged> {
-        let parsed = Options::parse(options).map_err(|error| self.fail(error))?;
-        let outcome = jetcl_frontend::compile(source, &Options { whole_program: self.is_alone, ..parsed }, headers);
+        let outcome = jetcl_frontend::compile(source, &self.options(options)?, headers);
+        let (code, options) = (self.add_outcome(outcome)?, options.to_owned());
+        self.units.push(Unit { language: Language::OpenClC, options, code, constants: Vec::new() });
+        Ok(())
+    }
+
+    fn add_spirv(&mut self, module: &jetcl_spirv::Module, unit: Unit) -> Result<(), Logged> {
+        let outcome = jetcl_spirv::compile(module, &unit.constants, &self.options(&unit.options)?);
+        self.add_outcome(outcome)?;
+        self.units.push(unit);
+        Ok(())
+    }
+
+    fn options(&mut self, text: &str) -> Result<Options, Logged> {
+        Ok(Options { whole_program: self.is_alone, ..Options::parse(text).map_err(|error| self.fail(error))? })
+    }
+
+    /// Takes a front end's log and module, and gives its preprocessed text.
+    fn add_outcome(&mut self, outcome: jetcl_frontend::Outcome) -> Result<Vec<u8>, Logged> {
         self.log += &outcome.log;
         let unit = outcome.unit.ok_or(Logged)?;
         self.modules.push(unit.module);
-        let options = options.to_owned();
-        self.units.push(Unit { language: Language::OpenClC, options, code: unit.preprocessed, constants: Vec::new() });
-        Ok(())
+        Ok(unit.preprocessed)
     }
 
     fn add_binary(&mut self, binary: &Binary) -> Result<(), Logged> {
@@ -172,7 +203,10 @@ impl Compilation {
         for unit in &binary.units {
             match unit.language {
                 Language::OpenClC => self.add_source(&unit.code, &unit.options, &[])?,
-                Language::SpirV => return Err(self.fail("SPIR-V is not supported")),
+                Language::SpirV => {
+                    let module = jetcl_spirv::Module::parse(&unit.code).map_err(|error| self.fail(error))?;
+                    self.add_spirv(&module, unit.clone())?;
+                }
             }
         }
         // Whoever made the binary has seen its warnings.

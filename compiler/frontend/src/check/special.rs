@@ -19,7 +19,7 @@ const BLOCK_QUERIES: [&str; 4] = [
 
 impl<'a> Checker<'a> {
     pub fn is_special(&self, name: &[u8]) -> bool {
-        matches!(name, b"printf" | b"__builtin_expect")
+        matches!(name, b"printf" | b"__builtin_assume" | b"__builtin_expect")
             || (self.is_version_2() && matches!(name, b"to_global" | b"to_local" | b"to_private"))
             || (self.is_version_2()
                 && (name == b"enqueue_kernel" || BLOCK_QUERIES.iter().any(|query| &query.as_bytes()[2..] == name)))
@@ -30,6 +30,10 @@ impl<'a> Checker<'a> {
         let name = self.name(name);
         let call = match (&*name, args) {
             ("printf", [format, rest @ ..]) => Some(self.printf(format, rest, span)),
+            ("__builtin_assume", [_]) => {
+                let nothing = self.constant(0, Type::INT, span);
+                Some(self.convert(nothing, Type::VOID))
+            }
             ("__builtin_expect", [value, _]) => Some(self.cast(value, Type::LONG, span)),
             ("to_global", [pointer]) => self.narrow_pointer(pointer, Space::Global, span),
             ("to_local", [pointer]) => self.narrow_pointer(pointer, Space::Local, span),
