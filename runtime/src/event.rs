@@ -213,10 +213,11 @@ impl Event {
         if self.blockers.fetch_sub(1, Ordering::AcqRel) != 1 {
             return None;
         }
-        let work = self.state.lock().work.take().expect("a command starts once");
+        let mut work = self.state.lock().work.take().expect("a command starts once");
         if self.is_doomed.load(Ordering::Relaxed) {
             return Some(cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         }
+        work.refresh();
         self.advance(cl::CL_SUBMITTED);
         let may_run_here = work.units() == 0 || on_worker() && self.queue().is_some_and(|q| q.device.takes_help());
         if may_run_here && work.is_short() {

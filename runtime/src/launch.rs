@@ -79,7 +79,14 @@ impl Launch {
         }
         let family = kernel.needs.calls_host.then(|| Box::new(Family::new(kernel)));
         let services = family.as_deref().map_or(0, |family| &raw const *family as usize);
-        let launch = jetcl_jit::Launch { range, arguments: &arguments.block, extents: &extents, services };
+        let launch = jetcl_jit::Launch {
+            range,
+            arguments: &arguments.block,
+            extents: &extents,
+            reaches_other_memory: arguments.reaches_shared_memory
+                || arguments.bindings.iter().any(|binding| matches!(binding, Binding::Shared(None))),
+            services,
+        };
         let prepare = || {
             let _float_state = DefaultFloatState::enter();
             let start = trace::start();
@@ -115,6 +122,10 @@ impl Work for Launch {
         &self.executable.module().kernels[self.kernel_index].name
     }
 
+    fn refresh(&mut self) {
+        self.dispatch.iter_mut().for_each(Dispatch::reconsider);
+    }
+
     fn units(&self) -> u64 {
         self.dispatch.as_ref().map_or(0, Dispatch::units)
     }
@@ -138,7 +149,8 @@ impl Work for Launch {
         if self.family.is_some() {
             printf::flush();
         }
-        outcome.map_err(|fault| self.describe(dispatch, fault))
+        outcome.map_err(|fault| self.describe(dispatch, fault))?;
+        dispatch.failure().map_or(Ok(()), |failure| Err(Failure(failure.into())))
     }
 
     fn finish(&self, busy: Duration) -> Result<Option<Box<dyn Work>>, Failure> {

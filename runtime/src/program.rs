@@ -249,5 +249,12 @@ impl Compilation {
 /// How kernels are compiled for a device with this many threads.
 pub fn jit_settings(threads: usize) -> Settings {
     let on_large_stack = |compile: &mut dyn FnMut()| _ = on_compiler_stack(compile);
-    Settings { backend: SETTINGS.backend, checked: SETTINGS.checked, host_function, on_large_stack, threads }
+    Settings {
+        backend: SETTINGS.backend,
+        checked: SETTINGS.checked,
+        host_function,
+        on_large_stack,
+        on_compiled: |_, _, _| {},
+        threads,
+    }
 }

@@ -30,6 +30,9 @@ pub trait Work: Send + Sync + 'static {
     /// What a trace calls it.
     fn name(&self) -> &str;
 
+    /// Called when a command that had to wait is about to start.
+    fn refresh(&mut self) {}
+
     fn units(&self) -> u64 {
         1
     }

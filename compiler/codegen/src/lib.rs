@@ -76,6 +76,10 @@ impl Executable {
         Ok(Executable { entry: memory.as_ptr() as usize, stack_bytes: code.stack_bytes, memory, lines: code.lines })
     }
 
+    pub fn addresses(&self) -> std::ops::Range<usize> {
+        self.entry..self.entry + self.memory.len()
+    }
+
     /// The source line of the instruction at an address, if the address is in this code.
     pub fn locate(&self, address: usize) -> Option<Loc> {
         let offset = address.checked_sub(self.entry).filter(|&offset| offset < self.memory.len())?;

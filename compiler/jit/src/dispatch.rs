@@ -5,19 +5,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jetcl_vectorize::Grouping;
+use smallvec::SmallVec;
 
-use crate::Program;
 use crate::block::{self, Block};
+use crate::check::Checker;
 use crate::facts::Job;
 use crate::tuner::Choice;
+use crate::{Extent, Launch, NdRange, Program};
 
 /// A launch as a number of units that may run in any order on any threads.
 pub struct Dispatch {
     program: Arc<Program>,
+    kernel: usize,
+    range: NdRange,
+    extents: SmallVec<[Extent; 4]>,
+    reaches_other_memory: bool,
     choice: Choice,
     block: Block,
     units: u64,
     items: u64,
+    /// How many launches of the variant had ended when it was chosen.
+    launches_before: u64,
+    checker: Option<Box<Checker>>,
 }
 
 type Entry = unsafe extern "C" fn(block: *const u64, scratch: *mut u8, first: u64, end: u64);
@@ -37,8 +46,48 @@ impl Dispatch {
             }
             _ => job.local,
         };
-        let (block, units) = block::fill(job, local);
-        Dispatch { program: job.program.clone(), choice, block, units, items }
+        let checker = job.program.settings.checked.then(|| Checker::new(job, variant.sites.clone()));
+        let (block, units) = block::fill(
+            job,
+            local,
+            checker.as_deref().map_or(0, |checker| std::ptr::from_ref(checker).expose_provenance()),
+        );
+        Dispatch {
+            program: job.program.clone(),
+            kernel: job.index,
+            range: job.launch.range,
+            extents: job.launch.extents.into(),
+            reaches_other_memory: job.launch.reaches_other_memory,
+            launches_before: choice.launches(),
+            choice,
+            block,
+            units,
+            items,
+            checker,
+        }
+    }
+
+    /// Picks the variant again if other launches have ended meanwhile, as they do while this one waits in a long queue.
+    pub fn reconsider(&mut self) {
+        if self.choice.has_news(self.launches_before) {
+            let (arguments, services) = (block::arguments(&self.block), block::services(&self.block));
+            let launch = Launch {
+                range: self.range,
+                arguments: &arguments,
+                extents: &self.extents,
+                reaches_other_memory: self.reaches_other_memory,
+                services,
+            };
+            // The present variant serves if no other can be made.
+            if let Ok(dispatch) = self.program.prepare(self.kernel, &launch) {
+                *self = dispatch;
+            }
+        }
+    }
+
+    /// What checked mode has found wrong.
+    pub fn failure(&self) -> Option<&str> {
+        self.checker.as_ref()?.failure()
     }
 
     pub fn units(&self) -> u64 {

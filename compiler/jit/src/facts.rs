@@ -12,6 +12,7 @@ use crate::{Extent, Launch, MAX_GROUP_SIZE, NdRange, Program};
 /// A launch of a kernel.
 pub(crate) struct Job<'a> {
     pub program: &'a Arc<Program>,
+    pub index: usize,
     pub kernel: &'a Kernel,
     pub outline: &'a Outline,
     pub launch: &'a Launch<'a>,

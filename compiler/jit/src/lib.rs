@@ -5,7 +5,9 @@
 //! interleaving are timed on its real launches, and the fastest stays. All give the same bits.
 
 mod block;
+mod check;
 mod dispatch;
+mod explain;
 mod facts;
 mod lower;
 mod outline;
@@ -17,10 +19,12 @@ mod variants;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 pub use dispatch::Dispatch;
+pub use explain::View;
 pub use jetcl_codegen::Backend;
-use jetcl_ir::Module;
+use jetcl_ir::{Module, Query};
 use jetcl_passes::Library;
 use outline::Outline;
 use parking_lot::Mutex;
@@ -51,6 +55,8 @@ pub struct Settings {
     pub host_function: fn(&str) -> Option<usize>,
     /// Calls a function on a stack of many megabytes, if one can be had, as passes recurse once per level of nesting.
     pub on_large_stack: fn(&mut dyn FnMut()),
+    /// Hears of each variant that is compiled: its kernel's name, where its code is and how long it took.
+    pub on_compiled: fn(&str, Range<usize>, Duration),
     /// How many threads share a launch.
     pub threads: usize,
 }
@@ -96,6 +102,8 @@ pub struct Launch<'a> {
     pub arguments: &'a [u8],
     /// In order of argument. A pointer whose extent is unknown has no entry.
     pub extents: &'a [Extent],
+    /// Whether the kernel may also follow pointers into shared memory that no extent covers.
+    pub reaches_other_memory: bool,
     /// What `Query::Services` gives.
     pub services: usize,
 }
@@ -112,9 +120,14 @@ pub struct Needs {
 
 impl Program {
     /// Allocates and initialises the module's variables. Compiles nothing.
-    pub fn new(module: Module, settings: Settings) -> Result<Arc<Program>, Error> {
+    pub fn new(mut module: Module, settings: Settings) -> Result<Arc<Program>, Error> {
+        let mut common_queries = Vec::new();
+        if settings.checked {
+            check::declare(&mut module);
+            common_queries.extend([0, 1, 2].map(|dimension| (Query::GlobalId, dimension)));
+        }
         let (variables, kernels) = (Variables::new(&module)?, module.kernels.iter().map(|_| OnceLock::new()).collect());
-        Ok(Arc::new(Program { library: Library::new(module), settings, variables, kernels }))
+        Ok(Arc::new(Program { library: Library::new(module, common_queries), settings, variables, kernels }))
     }
 
     pub fn module(&self) -> &Module {
@@ -142,6 +155,7 @@ impl Program {
         };
         let job = facts::Job {
             program: self,
+            index: kernel,
             kernel: &self.module().kernels[kernel],
             outline: &state.outline,
             launch,

@@ -11,7 +11,7 @@ use jetcl_passes::trace::step;
 use jetcl_passes::{Copier, Folder, Rewrite, schedule};
 use jetcl_vectorize::SLACK;
 
-use crate::{Error, Program, block};
+use crate::{Error, Program, block, check};
 
 /// Machine-level functions, the kernel's first.
 pub(crate) struct Lowered {
@@ -179,10 +179,12 @@ impl Lowering<'_> {
     fn call(&mut self, value: Value, callee: FuncId) {
         let (definition, mut args) = (&self.program.module().functions[callee], self.copier.args(value));
         if definition.linkage == Linkage::Host {
-            let address = (self.program.settings.host_function)(&definition.name).unwrap_or_else(|| {
-                self.missing = Some(definition.name.clone());
-                0
-            });
+            let own = (definition.name == check::HOST_FUNCTION).then_some(check::examine as *const () as usize);
+            let address =
+                own.or_else(|| (self.program.settings.host_function)(&definition.name)).unwrap_or_else(|| {
+                    self.missing = Some(definition.name.clone());
+                    0
+                });
             args.insert(0, self.copier.out.int(Type::I64, address as i64));
             let ty = definition.result_types.first().copied().unwrap_or(Type::VOID);
             self.results = smallvec::smallvec![self.copier.out.emit(Op::CallHost, ty, &args)];

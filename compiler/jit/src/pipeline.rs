@@ -10,6 +10,7 @@ use jetcl_passes::{Inlined, LoopBudget, optimize_loops, promote_slots};
 use jetcl_vectorize::{Grid, Plan, Profile, Target};
 
 use crate::Error;
+use crate::check::{Instrumenter, Site};
 use crate::facts::{Facts, Job};
 use crate::lower::{Lowered, lower};
 use crate::specialize::Specializer;
@@ -32,8 +33,9 @@ pub(crate) struct Optimized {
     pub effort: Effort,
     pub grid: Grid,
     pub profile: Profile,
-    kernel: Function,
+    pub kernel: Function,
     callees: Vec<(FuncId, Function)>,
+    sites: Arc<[Site]>,
 }
 
 /// A kernel's code for launches with certain facts.
@@ -47,6 +49,7 @@ pub(crate) struct Variant {
     /// The same for the launch that it was made for.
     pub sample_estimate: f64,
     pub compile_time: Duration,
+    pub sites: Arc<[Site]>,
 }
 
 impl Effort {
@@ -90,10 +93,11 @@ impl Optimized {
             grid.global = Some([x, y, z]);
         }
         let (mut specializer, mut pending) = (Specializer::new(job, facts, &grid, constants), Vec::new());
+        // A check knows an access's object only where it is inlined.
+        let budget = if job.program.settings.checked { Effort::Quick } else { effort }.inlining_budget();
         let kernel = step("inline", || {
             let substitute = &mut |out: &mut _, op, ty, args: &[_]| specializer.substitute(out, op, ty, args);
-            let Inlined { func, callees } =
-                library.inline_kernel(job.kernel.entry, effort.inlining_budget(), substitute);
+            let Inlined { func, callees } = library.inline_kernel(job.kernel.entry, budget, substitute);
             pending = callees;
             func
         });
@@ -106,8 +110,16 @@ impl Optimized {
                 callees.push((id, optimize(inlined.func, effort)));
             }
         }
-        let kernel = jetcl_vectorize::prepare(optimize(kernel, effort), &library.module);
-        Optimized { effort, grid, profile: Profile::of(&kernel, &job.sample()), kernel, callees }
+        let mut kernel = optimize(kernel, effort);
+        let mut instrumenter = Instrumenter { job, grid: &grid, specializer: &specializer, sites: Vec::new() };
+        if job.program.settings.checked {
+            kernel = step("check", || instrumenter.instrument(&kernel, None));
+            for (id, func) in &mut callees {
+                *func = instrumenter.instrument(func, Some(library.module.functions[*id].param_types.len()));
+            }
+        }
+        let (kernel, sites) = (jetcl_vectorize::prepare(kernel, &library.module), instrumenter.sites.into());
+        Optimized { effort, grid, profile: Profile::of(&kernel, &job.sample()), kernel, callees, sites }
     }
 
     pub fn lower(&self, job: &Job<'_>, plan: &Plan) -> Result<Lowered, Error> {
@@ -131,8 +143,18 @@ impl Optimized {
         let is_foreseeable = !has_loops(&self.kernel) && self.callees.iter().all(|(_, func)| !has_loops(func));
         let (estimate, scratch_bytes) = (is_foreseeable.then_some(sample_estimate), lowered.scratch_bytes as usize);
         let (effort, compile_time) = (self.effort, start.elapsed());
+        (job.program.settings.on_compiled)(&job.kernel.name, executable.addresses(), compile_time);
         note(|| format!("{}: compiled in {compile_time:.0?}: {effort:?}, {plan}", job.kernel.name));
-        Ok(Arc::new(Variant { executable, plan, effort, scratch_bytes, estimate, sample_estimate, compile_time }))
+        Ok(Arc::new(Variant {
+            executable,
+            plan,
+            effort,
+            scratch_bytes,
+            estimate,
+            sample_estimate,
+            compile_time,
+            sites: self.sites.clone(),
+        }))
     }
 }
 

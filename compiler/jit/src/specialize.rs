@@ -14,8 +14,14 @@ pub(crate) struct Specializer<'a> {
     facts: &'a Facts,
     grid: &'a Grid,
     constants: &'a [Option<u64>],
-    /// The slots of `local` variables and of `local` arguments.
-    slots: FxHashMap<Result<GlobalId, usize>, Slot>,
+    slots: FxHashMap<Local, Slot>,
+}
+
+/// What a `local` slot holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Local {
+    Variable(GlobalId),
+    Argument(usize),
 }
 
 impl<'a> Specializer<'a> {
@@ -29,11 +35,16 @@ impl<'a> Specializer<'a> {
             Op::Argument { offset, bytes } => self.argument(out, offset, bytes, ty),
             Op::GlobalAddr(id) => {
                 let global = &self.job.program.module().globals[id];
-                (global.space == Space::Local).then(|| self.local_slot(out, Ok(id), global.size, global.align))
+                (global.space == Space::Local)
+                    .then(|| self.local_slot(out, Local::Variable(id), global.size, global.align))
             }
             Op::Load(access) => self.load(out, access, ty, args[0]),
             _ => None,
         }
+    }
+
+    pub fn local_in(&self, slot: Slot) -> Option<Local> {
+        self.slots.iter().find(|entry| *entry.1 == slot).map(|entry| *entry.0)
     }
 
     fn argument_at(&self, offset: u32) -> Option<(usize, ArgKind)> {
@@ -57,7 +68,7 @@ impl<'a> Specializer<'a> {
         let (index, kind) = self.argument_at(offset)?;
         match (self.facts.args[index], kind) {
             (ArgFact::Sampler(bits), _) => Some(out.builder.constant(ty, bits)),
-            (ArgFact::Local(size), _) => Some(self.local_slot(out, Err(index), size, 128)),
+            (ArgFact::Local(size), _) => Some(self.local_slot(out, Local::Argument(index), size, 128)),
             (_, ArgKind::Pointer(_)) => {
                 let address = out.emit(Op::Argument { offset, bytes }, ty, &[]);
                 self.buffer(out, index, address)
@@ -73,7 +84,7 @@ impl<'a> Specializer<'a> {
         Some(out.emit(Op::Buffer { class, small }, Type::I64, &[address, size]))
     }
 
-    fn local_slot(&mut self, out: &mut Folder, key: Result<GlobalId, usize>, size: u64, align: u32) -> Value {
+    fn local_slot(&mut self, out: &mut Folder, key: Local, size: u64, align: u32) -> Value {
         let slot = *self.slots.entry(key).or_insert_with(|| out.slot(SlotData { size, align, space: Space::Local }));
         out.slot_address(slot)
     }

@@ -3,7 +3,7 @@
 //! It starts from the cost model's guess and tries the neighbours of the best so far. It compiles only while the kernel
 //! has run for several times as long as compiling has taken, so tuning never costs more than a share of the run.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
@@ -42,6 +42,8 @@ pub(crate) struct Timed {
     nanoseconds: AtomicU64,
     /// The bits of the least time that a work-item has taken, which order like the time.
     best: AtomicU64,
+    /// Whether the search has ended with it.
+    is_final: AtomicBool,
 }
 
 pub(crate) type Choice = Arc<Timed>;
@@ -66,7 +68,13 @@ struct Search {
 
 impl Timed {
     fn new(variant: Arc<Variant>) -> Choice {
-        Arc::new(Timed { variant, launches: 0.into(), nanoseconds: 0.into(), best: f64::INFINITY.to_bits().into() })
+        Arc::new(Timed {
+            variant,
+            launches: 0.into(),
+            nanoseconds: 0.into(),
+            best: f64::INFINITY.to_bits().into(),
+            is_final: false.into(),
+        })
     }
 
     pub fn record(&self, busy: Duration, items: u64) {
@@ -75,6 +83,15 @@ impl Timed {
         add(&self.launches, 1);
         add(&self.nanoseconds, busy.as_nanos() as u64);
         self.best.store(self.best.load(Relaxed).min((busy.as_nanos() as f64 / items as f64).to_bits()), Relaxed);
+    }
+
+    pub fn launches(&self) -> u64 {
+        self.launches.load(Relaxed)
+    }
+
+    /// Whether the tuner has learned anything since it had seen some number of launches.
+    pub fn has_news(&self, launches_before: u64) -> bool {
+        !self.is_final.load(Relaxed) && self.launches() != launches_before
     }
 
     /// The least time that a work-item has taken, in nanoseconds.
@@ -128,7 +145,10 @@ impl Tuner {
         if self.trial.is_none() && search.is_due(&self.best, job) {
             match pipeline::with_room(job, || search.next_candidate(job, facts, constants, &self.best, *hint))? {
                 Some(variant) => self.trial = Some(Timed::new(variant)),
-                None => self.search = None,
+                None => {
+                    self.best.is_final.store(true, Relaxed);
+                    self.search = None;
+                }
             }
         }
         Ok(self.trial.as_ref().unwrap_or(&self.best).clone())

@@ -1,5 +1,7 @@
 //! The memory of a program's `global` and `constant` variables, which all its variants share.
 
+use std::ops::Range;
+
 use jetcl_ir::{GlobalId, Module, SecondaryMap, Space};
 use jetcl_vectorize::SLACK;
 use memmap2::{MmapMut, MmapRaw};
@@ -36,6 +38,11 @@ impl Variables {
             }
         }
         Ok(Variables { addresses, _memory: Some(memory.into()) })
+    }
+
+    pub fn ranges<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = Range<usize>> + 'a {
+        let variables = module.globals.iter().filter(|(_, global)| global.space != Space::Local);
+        variables.map(|(id, global)| self.address(id) as usize..(self.address(id) + global.size) as usize)
     }
 
     pub fn address(&self, global: GlobalId) -> u64 {

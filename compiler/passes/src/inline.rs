@@ -18,19 +18,18 @@ const TINY: usize = 24;
 /// A module's functions, each tidied once when it is first needed.
 pub struct Library {
     pub module: Module,
+    common_queries: Vec<(Query, u8)>,
     prepared: Vec<OnceLock<(Function, Summary)>>,
 }
 
 /// What a function does, its callees included.
 #[derive(Clone, Default)]
-pub struct Summary {
+struct Summary {
     /// Its size with every call inlined.
-    pub expanded_size: usize,
+    expanded_size: usize,
     /// Whether it works together with other work-items: by barriers, sub-group operations or `local` variables.
-    pub cooperates: bool,
-    pub uses_sub_groups: bool,
-    pub calls_host: bool,
-    pub queries: Vec<(Query, u8)>,
+    cooperates: bool,
+    queries: Vec<(Query, u8)>,
 }
 
 /// A function with its calls inlined, and the functions that it still calls, host functions aside.
@@ -43,11 +42,12 @@ pub struct Inlined {
 pub type Substitute<'a> = &'a mut dyn FnMut(&mut Folder, Op, Type, &[Value]) -> Option<Value>;
 
 impl Library {
-    pub fn new(module: Module) -> Library {
-        Library { prepared: module.functions.keys().map(|_| OnceLock::new()).collect(), module }
+    /// Every callee gets `common_queries` before those that it asks for.
+    pub fn new(module: Module, common_queries: Vec<(Query, u8)>) -> Library {
+        Library { prepared: module.functions.keys().map(|_| OnceLock::new()).collect(), module, common_queries }
     }
 
-    pub fn summary(&self, id: FuncId) -> &Summary {
+    fn summary(&self, id: FuncId) -> &Summary {
         &self.prepared(id).1
     }
 
@@ -88,17 +88,15 @@ impl Library {
     }
 
     fn summarize(&self, func: &Function) -> Summary {
-        let mut summary = Summary::default();
+        let mut summary = Summary { queries: self.common_queries.clone(), ..Summary::default() };
         func.walk(Label::BODY, &mut |_, inst| {
             summary.expanded_size = summary.expanded_size.saturating_add(1);
             match inst.op {
-                Op::Call(callee) if self.is_host(callee) => summary.calls_host = true,
+                Op::Call(callee) if self.is_host(callee) => {}
                 Op::Call(callee) => summary.absorb(self.summary(callee), self.module.functions[callee].inlining),
                 Op::Query(query, dimension) => summary.note_query((query, dimension)),
                 Op::GlobalAddr(global) => summary.cooperates |= self.module.globals[global].space == Space::Local,
-                Op::Barrier => summary.cooperates = true,
-                op if op.is_sub_group_op() => (summary.cooperates, summary.uses_sub_groups) = (true, true),
-                _ => {}
+                op => summary.cooperates |= op == Op::Barrier || op.is_sub_group_op(),
             }
         });
         summary
@@ -115,8 +113,6 @@ impl Summary {
             self.expanded_size = self.expanded_size.saturating_add(callee.expanded_size);
         }
         self.cooperates |= callee.cooperates;
-        self.uses_sub_groups |= callee.uses_sub_groups;
-        self.calls_host |= callee.calls_host;
         callee.queries.iter().for_each(|&query| self.note_query(query));
     }
 

@@ -17,7 +17,7 @@ pub mod trace;
 mod unroll;
 
 pub use fold::Folder;
-pub use inline::{Inlined, Library, Substitute, Summary};
+pub use inline::{Inlined, Library, Substitute};
 pub use promote::promote_slots;
 pub use prune::prune;
 pub use ranges::{Range, Ranges};
