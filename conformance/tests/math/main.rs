@@ -20,6 +20,7 @@ struct Line<'a> {
     reference: &'a str,
 }
 
+/// The bits of a floating-point type.
 trait Real: Pod {
     const NAME: &str;
     const COLUMN: usize;
@@ -30,29 +31,29 @@ trait Real: Pod {
 }
 
 macro_rules! real {
-    ($test:ident, $ty:ty, $column:literal, $nearest:expr) => {
-        impl Real for $ty {
+    ($test:ident, $bits:ty, $ty:ty, $column:literal, $nearest:expr) => {
+        impl Real for $bits {
             const NAME: &str = ["half", "float", "double"][$column];
             const COLUMN: usize = $column;
             const PRECISION: i32 = <$ty>::MANTISSA_DIGITS as i32;
             const MAX_EXPONENT: i32 = <$ty>::MAX_EXP;
             fn nearest(x: f64) -> Self {
-                $nearest(x)
+                $nearest(x).to_bits()
             }
             fn exactly(self) -> f64 {
-                self.into()
+                <$ty>::from_bits(self).into()
             }
         }
 
         #[test]
         fn $test() {
-            check_all::<$ty>();
+            check_all::<$bits>();
         }
     };
 }
-real!(in_half, f16, 0, f16::from_f64);
-real!(in_float, f32, 1, |x| x as f32);
-real!(in_double, f64, 2, |x| x);
+real!(in_half, u16, f16, 0, f16::from_f64);
+real!(in_float, u32, f32, 1, |x| x as f32);
+real!(in_double, u64, f64, 2, |x| x);
 
 fn lines(column: usize) -> Vec<Line<'static>> {
     let wanted = std::env::var("FUNCTION").unwrap_or_default();

@@ -8,7 +8,8 @@ static T2 split_power(T x, T y, T y_low, bool has_y_low, T limit) {
     T s_low = fma(-s, f, fma((T)-2, s, f)) * reciprocal;
     T slope = fma(square, 2 * LOG2E_1, 2 * LOG2E_1), curve = precise_log2_polynomial(square);
     T tail = fma(s, fma(curve, square, 2 * LOG2E_2), s_low * slope);
-    T high = fma(s, 2 * LOG2E_1, parts.y), low = fma(s, 2 * LOG2E_1, parts.y - high) + tail;
+    T head = s * (2 * LOG2E_1), high = parts.y + head;
+    T low = parts.y - high + head + (fma(s, 2 * LOG2E_1, -head) + tail);
 
     T estimate = y * (high + tail), n = rint(within(estimate, limit));
     T r = fma(y, low, fma(y, high, -n));

@@ -5,10 +5,10 @@
 
 static T without_half_turns(T angle, T n) { return fma(n, -PI_3, fma(n, -PI_2, fma(n, -PI_1, angle))); }
 
-// The sine of r, which is within a quarter turn, plus a number of half turns.
+// The sine of r, which is within a quarter turn, plus a number of half turns. Rounding may overshoot 1.
 static T sine(T r, U half_turns) {
-    T square = r * r;
-    return AS(T, AS(U, fma(wide_sin_polynomial(square), square * r, r)) ^ half_turns << (BITS(T) - 1));
+    T square = r * r, result = within(fma(wide_sin_polynomial(square), square * r, r), (T)1);
+    return AS(T, AS(U, result) ^ half_turns << (BITS(T) - 1));
 }
 
 // The sine and cosine of r, which is within an eighth of a turn, plus a number of quarter turns.

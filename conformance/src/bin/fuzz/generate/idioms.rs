@@ -1,0 +1,63 @@
+//! The ways in which real kernels share a local array, each between barriers of its own.
+
+use super::expressions::number;
+use super::statements::{assign, barrier, when};
+use super::{Duty, Generator, Role};
+use crate::case::*;
+
+impl Generator<'_> {
+    pub(super) fn cooperate(&mut self, block: &mut Vec<Statement>) {
+        let kind = self.rng.u8(..5);
+        let scalar = if kind == 4 { Scalar::Uint } else { self.data_scalar() };
+        let value = self.value(scalar.times(1), false, 1);
+        let space = self.pick(&[Space::Local, Space::LocalArgument]);
+        let array = self.new_array(scalar, space, Role::Aside);
+        let at = |index| Expression::new(scalar.times(1), Operator::Element(array, Form::Subscript), [index]);
+        let (me, count) = (self.variable(self.ids[4]), self.variable(self.ids[5]));
+        let (step, held) =
+            (self.new_variable(self.index_type, Duty::Reserved), self.new_variable(value.ty, Duty::Data));
+        let halving =
+            |first: Expression| [step.clone(), first, step.clone().compared(">", 0), step.clone().infix(">>", 1)];
+        let doubling = [step.clone(), number(step.ty, 1), step.clone().compared("<", count.clone()), step.clone() * 2];
+        block.extend([assign(at(me.clone()), value), barrier()]);
+        let mut last = me.clone();
+        match kind {
+            0 => {
+                let sum = self.accumulate(at(me.clone()), at(me.clone() + step.clone()));
+                let body =
+                    vec![when(me.clone().compared("<", step.clone()), vec![assign(at(me.clone()), sum)]), barrier()];
+                block.push(Statement::new(Kind::For, halving(count.clone() / 2), [body]));
+                last = self.pick(&[me.clone(), number(Type::INT, 0)]);
+            }
+            1 => {
+                let earlier = me.clone().compared(">=", step.clone()).choose(at(me.clone() - step.clone()), 0);
+                let sum = self.accumulate(at(me.clone()), held.clone());
+                let body = vec![assign(held.clone(), earlier), barrier(), assign(at(me.clone()), sum), barrier()];
+                block.push(Statement::new(Kind::For, doubling, [body]));
+            }
+            2 => {
+                let other = me.clone() ^ step.clone();
+                let (mine, theirs) = (at(me.clone()), at(other.clone()));
+                let swap = vec![
+                    assign(held.clone(), mine.clone()),
+                    assign(mine.clone(), theirs.clone()),
+                    assign(theirs.clone(), held.clone()),
+                ];
+                let is_misplaced = mine.compared(">", theirs).compared("==", self.condition(false, 0));
+                let is_leader =
+                    other.clone().compared(">", me.clone()).compared("&&", other.compared("<", count.clone()));
+                let body = vec![when(is_leader, vec![when(is_misplaced, swap)]), barrier()];
+                block.push(Statement::new(Kind::For, self.pick(&[halving(number(step.ty, 32)), doubling]), [body]));
+            }
+            3 => last = (me.clone() * self.pick(&[3, 16, 17]) + me.clone() / 16) % count.clone(),
+            _ => {
+                let bin = self.below(16, false, 1) % count.clone();
+                let add = Statement::new(Kind::Atomic("add"), [at(bin), self.value(Type::UINT, false, 0)], []);
+                let across =
+                    [step.clone(), me.clone(), step.clone().compared("<", self.variable(0) * 2), step.clone() + count];
+                block.extend([Statement::new(Kind::For, across, [vec![add]]), barrier()]);
+            }
+        }
+        block.extend([assign(held, at(last)), barrier()]);
+    }
+}
