@@ -19,8 +19,9 @@ pub(crate) fn linearize(func: &Function, splits_loops: bool) -> Function {
     let shapes = Shapes::of(func);
     let steps = splits_loops.then(|| Steps::of(func, &shapes));
     let carried = vec![0; func.constructs.len()];
-    let (state, open, landings) = (Vec::new(), Vec::new(), Vec::new());
-    let mut masker = Masker { copier: Copier::new(func), shapes, steps, state, open, landings, carried, loop_depth: 0 };
+    let (state, open, landings, unchanged) = Default::default();
+    let mut masker =
+        Masker { copier: Copier::new(func), shapes, steps, state, open, landings, carried, unchanged, loop_depth: 0 };
     masker.region(func.body());
     masker.copier.out.finish()
 }
@@ -37,6 +38,8 @@ struct Masker<'a> {
     landings: Vec<(Label, usize)>,
     /// How much of the state each uniform construct carries.
     carried: Vec<usize>,
+    /// The state that each open uniform construct started with, if it carries none because no lane can leave it.
+    unchanged: Vec<(Label, Vec<Value>)>,
     loop_depth: u32,
 }
 
@@ -111,7 +114,9 @@ impl<'a> Rewrite<'a> for Masker<'a> {
         values.extend_from_slice(&self.state[..self.carried[label.index()]]);
     }
 
-    fn receive(&mut self, _: Label, values: &[Value]) {
+    fn receive(&mut self, label: Label, values: &[Value]) {
+        // The state has gone through inner constructs, whose copies of it are not visible here.
+        let values = self.unchanged.last().filter(|(open, _)| *open == label).map_or(values, |(_, state)| state);
         self.state[..values.len()].copy_from_slice(values);
     }
 }
@@ -134,10 +139,15 @@ impl Masker<'_> {
 
     fn uniform_construct(&mut self, label: Label, head: Value) {
         let is_loop = u32::from(self.copier.from[head].op == Op::Loop(label));
-        self.carried[label.index()] = if self.shapes.loses_items(label) { self.state.len() } else { 0 };
+        if self.shapes.loses_items(label) {
+            self.carried[label.index()] = self.state.len();
+        } else {
+            self.unchanged.push((label, self.state.clone()));
+        }
         self.loop_depth += is_loop;
         self.copy(head);
         self.loop_depth -= is_loop;
+        self.unchanged.pop_if(|(open, _)| *open == label);
     }
 
     /// An instruction that does not jump. Effects get the mask as their last operand.

@@ -6,14 +6,16 @@ static T2 split_power(T x, T y, T y_low, bool has_y_low, T limit) {
     T2 parts = split_around_one(x);
     T f = parts.x, reciprocal = 1 / (2 + f), s = f * reciprocal, square = s * s;
     T s_low = fma(-s, f, fma((T)-2, s, f)) * reciprocal;
-    T slope = fma(square, 2 * LOG2E_1, 2 * LOG2E_1), curve = precise_log2_polynomial(square);
-    T tail = fma(s, fma(curve, square, 2 * LOG2E_2), s_low * slope);
-    T head = s * (2 * LOG2E_1), high = parts.y + head;
-    T low = parts.y - high + head + (fma(s, 2 * LOG2E_1, -head) + tail);
+    // The logarithm of 1 + f is s times this factor.
+    T curve = precise_log2_polynomial(square), factor = fma(curve, square, 2 * LOG2E_1);
+    T factor_low = fma(curve, square, 2 * LOG2E_1 - factor) + fma(curve, fma(s, s, -square), 2 * LOG2E_2);
+    T head = s * factor, slope = fma(square, 2 * LOG2E_1, 2 * LOG2E_1);
+    T tail = fma(s_low, slope, fma(s, factor_low, fma(s, factor, -head)));
+    T high = parts.y + head, low = parts.y - high + head + tail;
 
-    T estimate = y * (high + tail), n = rint(within(estimate, limit));
+    T estimate = y * high, n = rint(within(estimate, limit));
     T r = fma(y, low, fma(y, high, -n));
-    if (has_y_low) r = fma(y_low, high + tail, r);
+    if (has_y_low) r = fma(y_low, high, r);
     return (T2)(small_exp2(fabs(estimate) >= limit ? 0 : r), n);
 }
 
