@@ -1,0 +1,2 @@
+// options: -Werror
+#warning this build is doubtful
