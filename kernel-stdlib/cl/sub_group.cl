@@ -17,6 +17,7 @@ uint get_sub_group_size(void) {
 #define BALLOT __builtin_jetcl_sub_group_ballot
 #define SHUFFLE __builtin_jetcl_sub_group_shuffle
 #define LANE get_sub_group_local_id()
+#define ALL_LANES ((1u << SUB_GROUP_SIZE) - 1)
 #define MEMBERS ((1u << get_sub_group_size()) - 1)
 
 int sub_group_any(int predicate) { return BALLOT(predicate) != 0; }
@@ -28,11 +29,11 @@ int sub_group_elect(void) { return LANE == ctz(BALLOT(1)); }
 uint4 sub_group_ballot(int predicate) { return (uint4)(BALLOT(predicate), 0, 0, 0); }
 int sub_group_ballot_bit_extract(uint4 value, uint index) { return shuffle(value, (uint2)(index / 32)).x >> index & 1; }
 int sub_group_inverse_ballot(uint4 value) { return value.x >> LANE & 1; }
-uint sub_group_ballot_bit_count(uint4 value) { return popcount(value.x & MEMBERS); }
+uint sub_group_ballot_bit_count(uint4 value) { return popcount(value.x & ALL_LANES); }
 uint sub_group_ballot_inclusive_scan(uint4 value) { return popcount(value.x & get_sub_group_le_mask().x); }
 uint sub_group_ballot_exclusive_scan(uint4 value) { return popcount(value.x & get_sub_group_lt_mask().x); }
-uint sub_group_ballot_find_lsb(uint4 value) { return ctz(value.x & MEMBERS); }
-uint sub_group_ballot_find_msb(uint4 value) { return 31 - clz(value.x & MEMBERS); }
+uint sub_group_ballot_find_lsb(uint4 value) { return ctz(value.x & ALL_LANES); }
+uint sub_group_ballot_find_msb(uint4 value) { return 31 - clz(value.x & ALL_LANES); }
 
 #define MASK(name, bits) uint4 get_sub_group_##name##_mask(void) { return (uint4)(bits, 0, 0, 0); }
 MASK(eq, 1u << LANE)

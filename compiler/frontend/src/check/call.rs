@@ -58,7 +58,8 @@ impl<'a> Checker<'a> {
         let signature = function.signature.get();
         if args.len() != signature.params.len() {
             let (name, count) = (self.name(function.name), signature.params.len());
-            let error = self.error(span, format_args!("'{name}' takes {count} arguments, not {}", args.len()));
+            let plural = if count == 1 { "" } else { "s" };
+            let error = self.error(span, format_args!("'{name}' takes {count} argument{plural}, not {}", args.len()));
             self.note_candidate(function, "it is declared as");
             return error;
         }

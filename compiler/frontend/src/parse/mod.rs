@@ -95,7 +95,10 @@ impl<'p, 'a> Parser<'p, 'a> {
             // It belongs at the end of what came before, which may be lines away from the next token.
             let last = self.tokens[self.at - 1];
             let end = last.span.advanced(self.check.context.symbols.text(last.symbol).len());
-            return Err(self.fail(end, "expected ';'"));
+            let error = self.fail(end, "expected ';'");
+            let line = |token: Token| self.check.context.sources.position(token.span);
+            // At the end of a line it was most likely forgotten, and the next statement can be read as it stands.
+            return if line(last) == line(self.token()) || self.is_at_end() { Err(error) } else { Ok(()) };
         }
         Err(self.unexpected(&format!("'{}'", self.check.name(symbol))))
     }

@@ -1,6 +1,6 @@
 // Lengths neither overflow nor underflow on the way.
 //> launch k 1
-//> buffer float 3 4 0*10 -> 5 5 5 0.6 0.8 0 0 1 0 -1 0.5 12 within 0.000001
+//> buffer float 3 4 0*11 -> 5 5 5 0.6 0.8 0 0 1 0 -1 0.5 12 0.75 within 0.000001
 kernel void k(global float *x) {
     float2 p = vload2(0, x);
     x[0] = length(p);
@@ -12,4 +12,5 @@ kernel void k(global float *x) {
     x[9] = sign(-p.x);
     x[10] = smoothstep(2.0f, 4.0f, p).x;
     x[11] = cross((float3)(p.x, 0, 0), (float3)(0, p.y, 0)).z;
+    x[12] = normalize(p * (float2)(0x1p-55f, 0x1p70f)).x * 0x1p125f;
 }
