@@ -342,12 +342,13 @@ impl Splitter<'_> {
         let keeping = self.placement.keeping(value);
         let copy = self.copier.copied(value).filter(|&copy| self.copier.out.builder.is_visible(copy));
         match (copy, keeping) {
-            (Some(copy), _) => copy,
-            (None, Keeping::Stored) => self.reload(value),
-            (None, Keeping::Recomputed) => {
+            // An earlier copy may have been simplified by the condition of a branch that this use is not in.
+            (_, Keeping::Recomputed) => {
                 self.copier.from[value].args.iter().for_each(|&arg| _ = self.fetch(arg));
                 self.copier.copy(value)
             }
+            (Some(copy), _) => copy,
+            (None, Keeping::Stored) => self.reload(value),
             (None, Keeping::Unneeded) => self.copier.get(value),
         }
     }
