@@ -119,7 +119,16 @@ def elementary_fits(precision: Precision) -> list[Fit]:
         odd("sin", mpmath.sin, mpmath.pi / 4 * mpf("1.02"), 0.3),
         even("cos", mpmath.cos, mpmath.pi / 4 * mpf("1.02"), 0.8),
         odd("asin", mpmath.asin, mpf("0.5"), 0.3),
-        odd("atan", mpmath.atan, mpf(1), 1.0),
+        odd("atan", mpmath.atan, mpmath.sqrt(2) - 1, 1.0),
+        Fit(
+            "sinpi",
+            "(sin(pi r) / r - 2) / x at x = r^2 - 1/4",
+            mpf("-0.25"),
+            mpf(0),
+            lambda x: (mpmath.pi * mpmath.sincpi(mpmath.sqrt(x + 0.25)) - 2) / x,
+            lambda x: x / 3,
+            0.8,
+        ),
     ]
 
 

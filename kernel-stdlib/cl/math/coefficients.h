@@ -138,16 +138,21 @@ static T asin_polynomial(T x) {
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 1. Error 0.28.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 0.1716. Error 0.34.
 static T atan_polynomial(T x) {
-    T p = 0x1.7eb5b4p-9f;
-    p = fma(p, x, -0x1.0c1de8p-6f);
-    p = fma(p, x, 0x1.61f27p-5f);
-    p = fma(p, x, -0x1.3551f4p-4f);
-    p = fma(p, x, 0x1.b4defep-4f);
-    p = fma(p, x, -0x1.230a98p-3f);
-    p = fma(p, x, 0x1.9978ecp-3f);
-    p = fma(p, x, -0x1.5554dcp-2f);
+    T p = 0x1.49e732p-4f;
+    p = fma(p, x, -0x1.1c380ap-3f);
+    p = fma(p, x, 0x1.9924dap-3f);
+    p = fma(p, x, -0x1.555454p-2f);
+    return p;
+}
+
+// (sin(pi r) / r - 2) / x at x = r^2 - 1/4, from -0.25 to 0. Error 0.086.
+static T sinpi_polynomial(T x) {
+    T p = 0x1.3da63cp-4f;
+    p = fma(p, x, -0x1.0a9852p-1f);
+    p = fma(p, x, 0x1.10b33ap+1f);
+    p = fma(p, x, -0x1.fffffp+1f);
     return p;
 }
 
@@ -400,29 +405,33 @@ static T asin_polynomial(T x) {
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 1. Error 0.25.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 0.1716. Error 0.32.
 static T atan_polynomial(T x) {
     T square = x * x;
-    T even = -0x1.53c21b1d4ab42p-16;
-    even = fma(even, square, -0x1.3112ddbcafc5dp-10);
-    even = fma(even, square, -0x1.2ce906fb8e7d3p-7);
-    even = fma(even, square, -0x1.a71d3123a3575p-6);
-    even = fma(even, square, -0x1.4f430e97eddafp-5);
-    even = fma(even, square, -0x1.ad3268a6d6964p-5);
-    even = fma(even, square, -0x1.11089aec1d8dep-4);
-    even = fma(even, square, -0x1.745d02295146dp-4);
-    even = fma(even, square, -0x1.2492491f9f572p-3);
-    T odd = 0x1.d390840b092c9p-13;
-    odd = fma(odd, square, 0x1.f94d62c6cc968p-9);
-    odd = fma(odd, square, 0x1.1622b11080ff5p-6);
-    odd = fma(odd, square, 0x1.171247df7fec5p-5);
-    odd = fma(odd, square, 0x1.7ee308897c50ep-5);
-    odd = fma(odd, square, 0x1.e17801dd2adc3p-5);
-    odd = fma(odd, square, 0x1.3b12b29c6d85p-4);
-    odd = fma(odd, square, 0x1.c71c709d95554p-4);
+    T even = -0x1.65187f7483c71p-5;
+    even = fma(even, square, -0x1.100530e7b21cep-4);
+    even = fma(even, square, -0x1.745bc332e2bbdp-4);
+    even = fma(even, square, -0x1.249249057d46cp-3);
+    T odd = 0x1.5c51646b2e063p-6;
+    odd = fma(odd, square, 0x1.d2551230b84ddp-5);
+    odd = fma(odd, square, 0x1.3afc358f95344p-4);
+    odd = fma(odd, square, 0x1.c71c65cfacb5fp-4);
     T p = fma(odd, x, even);
-    p = fma(p, x, 0x1.999999998401cp-3);
-    p = fma(p, x, -0x1.555555555544bp-2);
+    p = fma(p, x, 0x1.9999999949753p-3);
+    p = fma(p, x, -0x1.5555555555318p-2);
+    return p;
+}
+
+// (sin(pi r) / r - 2) / x at x = r^2 - 1/4, from -0.25 to 0. Error 0.0038.
+static T sinpi_polynomial(T x) {
+    T p = 0x1.9d6c28c20ec47p-21;
+    p = fma(p, x, -0x1.55a535780546cp-16);
+    p = fma(p, x, 0x1.c22b9e4422b89p-12);
+    p = fma(p, x, -0x1.b70780717f5b7p-8);
+    p = fma(p, x, 0x1.2c79aface1ee9p-4);
+    p = fma(p, x, -0x1.0b0cd906e4146p-1);
+    p = fma(p, x, 0x1.10b0cd906e8f7p+1);
+    p = fma(p, x, -0x1.fffffffffffffp+1);
     return p;
 }
 

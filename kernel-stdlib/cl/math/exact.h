@@ -69,6 +69,8 @@ static T2 long_division(T x, T y) {
 
 // The quotient is rounded to nearest, ties to even.
 static T2 nearest_division(T x, T y) {
+    T quotient = rint(x / y), rest = fma(-quotient, y, x);
+    if (2 * fabs(rest) < y & quotient < (T)((U)1 << QUOTIENT_BITS)) return (T2)(rest, quotient);
     T2 down = long_division(x, y);
     T short_by = y - down.x;
     bool is_odd = AS(U, down.y + ROUNDER) & 1;

@@ -19,9 +19,9 @@ REDUCED_UNARY(log10)
 REDUCED_UNARY(rsqrt)
 REDUCED_UNARY(sqrt)
 
-// These leave out huge arguments, as the specification lets them.
+// The native forms leave out huge angles.
 #define REDUCED_TRIGONOMETRIC(name) \
-    ELEMENTWISE float half_##name(float x) { return modest_##name(x); } \
+    ELEMENTWISE float half_##name(float x) { return name(x); } \
     ELEMENTWISE float native_##name(float x) { return modest_##name(x); }
 REDUCED_TRIGONOMETRIC(sin)
 REDUCED_TRIGONOMETRIC(cos)

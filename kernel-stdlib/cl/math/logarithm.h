@@ -1,9 +1,9 @@
 // Logarithms and inverse hyperbolic functions. The special values all come from EXPONENT and MANTISSA.
 
-// x as (1 + f) 2^n with 1 + f from 0.75 to 1.5: gives (f, n).
+// x as m 2^n with m from 0.75 to 1.5: gives (m, n).
 static T2 split_around_one(T x) {
     T mantissa = MANTISSA(x), exponent = EXPONENT(x);
-    return (T2)(mantissa - 1, mantissa < 1 ? exponent + 1 : exponent);
+    return (T2)(mantissa, mantissa < 1 ? exponent + 1 : exponent);
 }
 
 // log(1 + f) - f + addend. With s = f / (2 + f) the series is odd, and starts with 2s = f - sf.
@@ -12,7 +12,7 @@ static T log_excess(T f, T addend) {
     return fma(s, fma(log_polynomial(square), square, -f), addend);
 }
 
-static T small_log(T f) { return log_excess(f, f); }
+static T small_log(T mantissa) { return log_excess(mantissa - 1, mantissa - 1); }
 
 // 3 ulps, as are the next two.
 ELEMENTWISE T log(T x) {
@@ -34,7 +34,8 @@ ELEMENTWISE T log10(T x) {
 static T log1p_doubled(T x, T doublings) {
     T sum = 1 + x, correction = (x - (sum - 1)) / sum;
     T2 parts = split_around_one(sum);
-    return fma(parts.y + doublings, LN2_1, parts.x + log_excess(parts.x, correction == correction ? correction : 0));
+    T f = parts.x - 1;
+    return fma(parts.y + doublings, LN2_1, f + log_excess(f, correction == correction ? correction : 0));
 }
 
 // 2 ulps.

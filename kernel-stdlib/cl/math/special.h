@@ -30,7 +30,7 @@ static bool is_negative_whole(T x) { return x < 0 & x == floor(x); }
 // end, as gamma(a) overflows before gamma(-a) underflows.
 ELEMENTWISE T tgamma(T x) {
     T size = AT_MOST(fabs(x), PICK(44, 190)), correction = 1 + gamma_correction(size);
-    T2 power = split_power(size, size - (T)0.5, 0, false, 2 * POWER_LIMIT), decay = split_off_twos(-size);
+    T2 power = split_power(size, size - (T)0.5, 0, false), decay = split_off_twos(-size);
     T stirling = SQRT_2PI * correction * power.x * small_exp(decay.x);
     bool is_small = size < STIRLING_START;
     T n = is_small ? 0 : power.y + decay.y;

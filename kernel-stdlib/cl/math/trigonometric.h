@@ -70,18 +70,20 @@ ELEMENTWISE T tan(T x) {
     return flip(both.x / both.y, AS(U, x));
 }
 
-// Of pi times a magnitude, whose turns come off exactly. Adding zero makes every zero positive.
-static T2 sine_and_cosine_pi(T size) {
-    T within_turn = fma(rint(size * (T)0.5), (T)-2, size), count = fma(within_turn, (T)2, ROUNDER);
-    T r = fma(count - ROUNDER, (T)-0.5, within_turn);
-    return sine_and_cosine(r * PI_1, AS(U, count)) + (T)0;
+// A number of half turns, less whole turns, which come off exactly.
+static T within_turn(T x) { return fma(rint(x * (T)0.5), (T)-2, x); }
+
+// For r up to a half. The polynomial is centred there, so that the result reaches 1 and never passes it.
+static T small_sinpi(T r) {
+    T centered = fma(r, r, (T)-0.25);
+    return r * fma(sinpi_polynomial(centered), centered, (T)2);
 }
 
-// 4, 4 and 6 ulps.
-ELEMENTWISE T sinpi(T x) { return flip(sine_and_cosine_pi(fabs(x)).x, AS(U, x)); }
-ELEMENTWISE T cospi(T x) { return sine_and_cosine_pi(fabs(x)).y; }
-
-ELEMENTWISE T tanpi(T x) {
-    T2 both = sine_and_cosine_pi(fabs(x));
-    return flip(both.x / both.y, AS(U, x));
+// 4, 4 and 6 ulps. Each zero comes out positive, before the sign of x goes in.
+ELEMENTWISE T sinpi(T x) {
+    T turn = within_turn(fabs(x));
+    return flip(small_sinpi(fma(within(turn, (T)0.5), (T)2, -turn)), AS(U, x));
 }
+
+ELEMENTWISE T cospi(T x) { return small_sinpi((T)0.5 - fabs(within_turn(x))); }
+ELEMENTWISE T tanpi(T x) { return sinpi(x) / cospi(x); }
