@@ -5,7 +5,7 @@
 static T2 split_power(T x, T y, T y_low, bool has_y_low) {
     T2 parts = split_around_one(x);
     T f = parts.x - 1, reciprocal = 1 / (2 + f), s = f * reciprocal, square = s * s;
-    T s_low = fma(-s, f, fma((T)-2, s, f)) * reciprocal;
+    T s_low = fma(-s, f, f - (s + s)) * reciprocal;
     // The logarithm of 1 + f is s times this factor.
     T curve = precise_log2_polynomial(square), factor = fma(curve, square, 2 * LOG2E_1);
     T factor_low = fma(curve, square, 2 * LOG2E_1 - factor) + fma(curve, fma(s, s, -square), 2 * LOG2E_2);
@@ -18,13 +18,9 @@ static T2 split_power(T x, T y, T y_low, bool has_y_low) {
     return (T2)(small_exp2(r), n);
 }
 
-// Two to a power that is too far out to compute, or is NaN.
-static T extreme_power(T n) { return n < 0 ? 0 : n * INFINITY; }
-
 static T whole_power(T x, T y, T y_low, bool has_y_low) {
     T2 parts = split_power(x, y, y_low, has_y_low);
-    T result = SCALE(parts.x, parts.y);
-    return fabs(parts.y) < POWER_LIMIT ? result : extreme_power(parts.y);
+    return SCALE(fabs(parts.y) >= POWER_LIMIT ? 1 : parts.x, within(parts.y, POWER_LIMIT));
 }
 
 // 16 ulps, as are the next three.
@@ -37,7 +33,7 @@ ELEMENTWISE T pow(T x, T y) {
     T size = SCALE(parts.x, parts.y);
     bool is_in_range = fabs(parts.y) < POWER_LIMIT;
     if (is_in_range & x > 0) return size;
-    size = y == 0 | fabs(x) == 1 ? 1 : is_in_range ? size : extreme_power(parts.y);
+    size = y == 0 | fabs(x) == 1 ? 1 : is_in_range ? size : parts.y < 0 ? 0 : parts.y * INFINITY;
     T halved = y * (T)0.5, signed_size = rint(halved) == halved ? size : copysign(size, x);
     return rint(y) == y ? signed_size : x < 0 & x > -INFINITY ? NAN : size;
 }
@@ -54,12 +50,26 @@ ELEMENTWISE T rootn(T x, int n) {
     return n & 1 ? copysign(size, x) : n == 0 | x < 0 ? NAN : size;
 }
 
-// 2 ulps. The divider is much quicker on floats, and one step of third order takes their result to a double.
-ELEMENTWISE T rsqrt(T x) {
-    if (PRECISION == FLT_MANT_DIG || !(x >= FLT_MIN & x <= FLT_MAX)) return 1 / sqrt(x);
-    T guess = 1 / sqrt((float)x), error = fma(-x, guess * guess, (T)1);
+#if PRECISION == FLT_MANT_DIG
+// 2 ulps.
+ELEMENTWISE T rsqrt(T x) { return 1 / sqrt(x); }
+#else
+// The divider is much quicker on floats, and one step of third order takes their result to a double.
+static T modest_rsqrt(T x) {
+    T guess = rsqrt((float)x), error = fma(-x, guess * guess, (T)1);
     return fma(fma(error, (T)0.375, (T)0.5), guess * error, guess);
 }
+
+ELEMENTWISE T rsqrt(T x) {
+    T result = modest_rsqrt(x);
+    if (!(x >= FLT_MIN & x <= FLT_MAX)) {
+        T n = rint(EXPONENT(x) * (T)-0.5);
+        result = SCALE(modest_rsqrt(SCALE(x, 2 * n)), n);
+        result = x == 0 ? copysign((T)INFINITY, x) : x == INFINITY ? 0 : x < 0 ? NAN : result;
+    }
+    return result;
+}
+#endif
 
 // 2 ulps: one step of Halley's method triples the bits of a first guess.
 ELEMENTWISE T cbrt(T x) {
