@@ -135,6 +135,15 @@ impl Session {
         Ok(Program { driver, object: object? })
     }
 
+    pub fn program_from_spirv(&self, module: &[u8]) -> Result<Program> {
+        let (driver, context) = (self.driver, self.context.raw());
+        // SAFETY: the length is the module's.
+        let object = unsafe {
+            create!(driver, clCreateProgramWithIL(context, module.as_ptr().cast(), module.len()), clReleaseProgram)
+        };
+        Ok(Program { driver, object: object? })
+    }
+
     pub fn program_from_binary(&self, binary: &[u8]) -> Result<Program> {
         let (driver, context) = (self.driver, self.context.raw());
         // SAFETY: each array has one element.

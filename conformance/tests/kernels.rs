@@ -15,6 +15,7 @@
 //! Among numbers, `2..5` is `2 3 4` and `7*3` is `7 7 7`. A line that starts with `//>>` goes on from the one before.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use jetcl_conformance::sys::*;
 use jetcl_conformance::{Arg, Driver, Error, Grid, Memory, Object, Program, Session};
@@ -36,6 +37,39 @@ fn on_avx512() {
     run_all("avx512");
 }
 
+/// Compiles each case that clang accepts to SPIR-V, optimised and not.
+#[test]
+#[ignore = "needs CLANG and LLVM_SPIRV to name those programs"]
+fn through_spirv() {
+    let session = Session::new(Driver::built()).unwrap();
+    let (mut failures, mut count) = (Vec::new(), 0);
+    for (path, level) in cases().iter().flat_map(|path| [(path, "-O0"), (path, "-O2")]) {
+        let Some(module) = spirv_of(path, level) else { continue };
+        let outcome = run_case(&session, path, |_, _| session.program_from_spirv(&module)?.build(""));
+        failures.extend(outcome.err().map(|error| format!("{} {level}: {error}", path.display())));
+        count += 1;
+    }
+    assert!(count > 0 && failures.is_empty(), "{} of {count} modules failed:\n{}", failures.len(), failures.join("\n"));
+    println!("{count} modules pass");
+}
+
+/// Absent for a case that is about the log, or that the tools cannot compile.
+fn spirv_of(path: &Path, level: &str) -> Option<Vec<u8>> {
+    let source = std::fs::read_to_string(path).unwrap();
+    let options = source.lines().find_map(|line| line.strip_prefix("//> options ")).unwrap_or_default();
+    let [bitcode, module] = ["case.bc", "case.spv"].map(|name| Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+    let [mut clang, mut translator] =
+        ["CLANG", "LLVM_SPIRV"].map(|name| Command::new(std::env::var(name).expect(name)));
+    clang
+        .args(["-target", "spir64", "-emit-llvm", "-c", "-Xclang", "-no-opaque-pointers", level])
+        .args(options.split_whitespace());
+    clang.arg(path).arg("-o").arg(&bitcode);
+    translator.arg(&bitcode).arg("-o").arg(&module);
+    let is_about_log = source.contains("//> log ") || source.contains("//> fails ");
+    let succeeds = |mut tool: Command| tool.output().unwrap().status.success();
+    (!is_about_log && succeeds(clang) && succeeds(translator)).then(|| std::fs::read(module).unwrap())
+}
+
 fn run_all(backend: &str) {
     let Some(session) = Session::on_backend(Driver::built(), backend).unwrap() else {
         assert_ne!(backend, "cranelift", "every CPU runs it");
@@ -46,13 +80,19 @@ fn run_all(backend: &str) {
         );
         return;
     };
+    let (cases, build) = (cases(), |source: &str, options: &str| session.build(source, options));
+    let failure =
+        |path: &PathBuf| run_case(&session, path, build).err().map(|error| format!("{}: {error}", path.display()));
+    let failures: Vec<String> = cases.iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} of {} cases failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
+}
+
+fn cases() -> Vec<PathBuf> {
     let filter = std::env::var("CASE").unwrap_or_default();
     let mut cases = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kernels"));
     cases.retain(|path| path.extension().is_some_and(|it| it == "cl") && path.to_string_lossy().contains(&filter));
     assert!(!cases.is_empty(), "no case matches");
-    let failure = |path: &PathBuf| run_case(&session, path).err().map(|error| format!("{}: {error}", path.display()));
-    let failures: Vec<String> = cases.iter().filter_map(failure).collect();
-    assert!(failures.is_empty(), "{} of {} cases failed:\n{}", failures.len(), cases.len(), failures.join("\n"));
+    cases
 }
 
 fn files_under(path: &Path) -> Vec<PathBuf> {
@@ -62,14 +102,14 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-fn run_case(session: &Session, path: &Path) -> Outcome {
+fn run_case(session: &Session, path: &Path, build: impl Fn(&str, &str) -> Result<Program, Error>) -> Outcome {
     let source = std::fs::read_to_string(path)?;
     let joined = source.replace("\n//>>", "");
     let lines = joined.lines().filter_map(|line| line.strip_prefix("//> "));
     let lines: Vec<(&str, &str)> = lines.map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
     let given = |verb: &'static str| lines.iter().filter(move |line| line.0 == verb).map(|line| line.1);
 
-    let (program, log) = match session.build(&source, given("options").next().unwrap_or_default()) {
+    let (program, log) = match build(&source, given("options").next().unwrap_or_default()) {
         Err(Error::Build(log)) if given("fails").count() > 0 => (None, log),
         Ok(_) if given("fails").count() > 0 => return Err("the build succeeded".into()),
         program => program.and_then(|program| program.log().map(|log| (Some(program), log)))?,

@@ -116,6 +116,7 @@ fn execution(device: &Device, name: cl_device_info, out: InfoOut) -> Result<ApiR
         CL_DEVICE_MAX_WORK_ITEM_SIZES => out.put_all(&[MAX_GROUP_SIZE as usize; 3]),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => out.put(MAX_GROUP_SIZE as usize),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => out.put(SUB_GROUP_SIZE as usize),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => out.put(SUB_GROUP_SIZE as usize),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => out.put((MAX_GROUP_SIZE / SUB_GROUP_SIZE) as cl_uint),
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => out.put_bool(false),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT

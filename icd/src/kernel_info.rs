@@ -83,6 +83,8 @@ fn get_work_group_info(kernel: Id<Kernel>, device: Id<Device>, name: cl_uint, ou
         }
         CL_KERNEL_LOCAL_MEM_SIZE => out.put::<cl_ulong>(kernel.local_bytes(&kernel.arguments())),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => out.put::<usize>(LANES),
+        // Registers spill to the stack that the kernel runs on, so no memory is set aside for that.
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL => out.put::<cl_ulong>(0),
         CL_KERNEL_PRIVATE_MEM_SIZE => out.put::<cl_ulong>(kernel.needs.private_bytes),
         _ => Err(ApiError::unknown_query(name)),
     }
@@ -109,6 +111,10 @@ fn get_sub_group_info(
             out.put_all(&(if fits { size } else { [0; 3] })[..dimensions])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => out.put::<usize>(MOST_ITEMS / LANES),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
+            let is_required = kernel.declaration().attributes.contains("intel_reqd_sub_group_size");
+            out.put::<usize>(if is_required { LANES } else { 0 })
+        }
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => out.put::<usize>(0),
         _ => Err(ApiError::unknown_query(name)),
     }

@@ -21,4 +21,28 @@
     COPIES(T, T) COPIES(T##2, T##2) COPIES(T##3, T##4) COPIES(T##4, T##4) COPIES(T##8, T##8) COPIES(T##16, T##16)
 FOR_NUMBERS(ALL_WIDTHS)
 
+// The work-items share each line, in bytes.
+#define BOXES(TO, FROM) \
+    event_t async_work_group_copy_3D3D(TO void *to, size_t to_offset, const FROM void *from, size_t from_offset, \
+                                       size_t element_bytes, size_t width, size_t lines, size_t planes, \
+                                       size_t from_line, size_t from_plane, size_t to_line, size_t to_plane, \
+                                       event_t event) { \
+        for (size_t z = 0; z < planes; z++) \
+            for (size_t y = 0; y < lines; y++) \
+                async_work_group_copy((TO uchar *)to + (to_offset + z * to_plane + y * to_line) * element_bytes, \
+                                      (const FROM uchar *)from + (from_offset + z * from_plane + y * from_line) * element_bytes, \
+                                      width * element_bytes, event); \
+        return event; \
+    } \
+    event_t async_work_group_copy_2D2D(TO void *to, size_t to_offset, const FROM void *from, size_t from_offset, \
+                                       size_t element_bytes, size_t width, size_t lines, size_t from_line, \
+                                       size_t to_line, event_t event) { \
+        return async_work_group_copy_3D3D(to, to_offset, from, from_offset, element_bytes, width, lines, 1, from_line, \
+                                          0, to_line, 0, event); \
+    }
+BOXES(local, global)
+BOXES(global, local)
+
+void async_work_group_copy_fence(cl_mem_fence_flags flags) { __builtin_jetcl_barrier(); }
+
 void wait_group_events(int count, event_t *events) { __builtin_jetcl_barrier(); }

@@ -12,18 +12,19 @@ pub struct Named {
 }
 
 /// The version of OpenCL that the device reports.
-pub const DEVICE_VERSION: Version = Version(3, 0, 0);
+pub const DEVICE_VERSION: Version = Version(3, 1, 0);
 
 /// How many work-items a full sub-group has.
 pub const SUB_GROUP_SIZE: u32 = 16;
 
 /// The versions of OpenCL C that `-cl-std` accepts, oldest first.
 pub const LANGUAGE_VERSIONS: &[Version] =
-    &[Version(1, 0, 0), Version(1, 1, 0), Version(1, 2, 0), Version(2, 0, 0), Version(3, 0, 0)];
+    &[Version(1, 0, 0), Version(1, 1, 0), Version(1, 2, 0), Version(2, 0, 0), Version(3, 0, 0), Version(3, 1, 0)];
 
 /// The device's extensions. Each is also a macro in every version of OpenCL C.
 pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_3d_image_writes"),
+    extension("cl_khr_async_work_group_copy_fence"),
     extension("cl_khr_byte_addressable_store"),
     Named { name: "cl_khr_command_buffer", version: Version(0, 9, 8) },
     Named { name: "cl_khr_command_buffer_mutable_dispatch", version: Version(0, 9, 5) },
@@ -31,6 +32,7 @@ pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_depth_images"),
     extension("cl_khr_device_uuid"),
     extension("cl_khr_expect_assume"),
+    extension("cl_khr_extended_async_copies"),
     extension("cl_khr_extended_bit_ops"),
     extension("cl_khr_fp16"),
     extension("cl_khr_fp64"),
@@ -60,8 +62,10 @@ pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_subgroup_shuffle"),
     extension("cl_khr_subgroup_shuffle_relative"),
     extension("cl_khr_suggested_local_work_size"),
+    extension("cl_khr_work_group_uniform_arithmetic"),
     Named { name: "cl_ext_buffer_device_address", version: Version(1, 0, 2) },
     extension("cl_ext_float_atomics"),
+    extension("cl_intel_required_subgroup_size"),
     Named { name: "cl_intel_unified_shared_memory", version: Version(1, 1, 0) },
 ];
 

@@ -102,7 +102,8 @@ impl Conversion {
         if skip(format, b"v") {
             take_while(format, u8::is_ascii_digit);
         }
-        let lengths: [(&[u8], usize); 6] = [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8)];
+        let lengths: [(&[u8], usize); 7] =
+            [(b"hh", 1), (b"hl", 4), (b"h", 2), (b"ll", 8), (b"l", 8), (b"z", 8), (b"t", 8)];
         let integer_bytes = lengths.into_iter().find(|(length, _)| skip(format, length)).map(|(_, bytes)| bytes);
         Some(Conversion { layout, integer_bytes, letter: *format.split_off_first()? })
     }

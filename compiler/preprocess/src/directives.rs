@@ -53,6 +53,14 @@ impl<'e> Preprocessor<'_, 'e> {
         let words: Vec<&[u8]> = operands.iter().map(|token| self.context.symbols.text(token.symbol)).collect();
         match words[..] {
             [b"once"] => self.once.extend(self.files.last().map(|file| identity(&file.path))),
+            // Shipped programs enable other vendors' extensions unchecked, so only `-Werror` brings this up.
+            [b"OPENCL", b"EXTENSION", name, b":", b"enable"]
+                if self.context.diagnostics.warnings_are_errors
+                    && name != b"cl_khr_subgroups"
+                    && !self.is_defined(operands[2].symbol) =>
+            {
+                self.context.warning(operands[2].span, "the device does not support this extension");
+            }
             [word] if word == PREPROCESSED_PRAGMA.as_bytes() => self.expands = false,
             [b"OPENCL" | b"STDC", b"FP_CONTRACT", ..] | [b"clang", b"fp", b"contract", ..] | [b"pack", ..] => {
                 let token = self.made(TokenKind::Pragma, &words.join(&b' '), place);

@@ -11,4 +11,5 @@ mod memory;
 mod programs;
 mod queues;
 mod refusals;
+mod spirv;
 mod support;

@@ -1,6 +1,7 @@
 //> launch k 1
 //> buffer long 0*16 -> 44 -56 4294967295 -1 1 2 -3 -1 1 0 15361 15360 3 12 1 255
 //> buffer int 300 200 -1 33 -7 2
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 kernel void k(global long *out, global int *in) {
     out[0] = (uchar)in[0];
     out[1] = (char)in[1];
