@@ -9,7 +9,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 RELEASE = $(TARGET)/release
 STAGE = $(TARGET)/deb
 
-.PHONY: all demo test test-apps lint cts install uninstall deb wheel clean
+.PHONY: all bench demo test test-apps lint cts install uninstall deb wheel clean
 
 all:
 	$(CARGO) build --release --locked --workspace
@@ -34,6 +34,11 @@ lint:
 # CTS is the build directory of Khronos's suite. SUITES may name some of it.
 cts: all
 	"$(RELEASE)/cts" --cts "$(CTS)" --output "$(TARGET)/cts" $(SUITES)
+
+# PEERS names other drivers' libraries, and CASES some of the kernels.
+CASES ?= $(wildcard conformance/benchmarks/*/*.cl)
+bench: all
+	"$(RELEASE)/bench" $(addprefix --peer ,$(PEERS)) $(CASES)
 
 # Builds nothing if `make` has been run, so that root needs no Rust.
 install: | $(RELEASE)/jetcl
