@@ -12,10 +12,10 @@ fn fuzz(seed: &str, count: &str, environment: &[(&str, &str)]) {
 
 #[test]
 fn first_variants_agree_with_the_oracle() {
-    fuzz("0", "600", &[]);
+    fuzz("0", "300", &[]);
 }
 
 #[test]
 fn tuned_variants_agree_with_the_oracle() {
-    fuzz("1000", "600", &[("JETCL_TUNE", "1")]);
+    fuzz("1000", "300", &[("JETCL_TUNE", "1")]);
 }

@@ -4,6 +4,8 @@
 pub struct Case {
     /// The first [`PARAMETERS`] are the kernel's `int` arguments. The others start as zero.
     pub variables: Vec<Type>,
+    /// The `long` variables that are written as pointers, each with the array that it is an index into.
+    pub pointers: Vec<(usize, usize)>,
     pub arrays: Vec<Array>,
     pub body: Vec<Statement>,
     /// Each starts from the memory that the one before left.
@@ -24,6 +26,8 @@ pub struct Launch {
     pub parameters: [i32; PARAMETERS],
     /// An array that is given the buffer of another.
     pub alias: Option<(usize, usize)>,
+    /// How often it is run from the same memory, which takes the driver through its variants.
+    pub runs: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +65,8 @@ pub enum Space {
     Local,
     LocalArgument,
     Private,
+    /// A `constant` variable of the program.
+    Table,
 }
 
 #[derive(Clone)]
@@ -99,6 +105,8 @@ pub enum Form {
     Unaligned,
     /// One field of a struct with three.
     Field(usize),
+    /// One byte of an integer element.
+    Byte,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -167,6 +175,8 @@ pub enum Collective {
     Any,
     /// The value of the first work-item.
     Broadcast,
+    /// The value of the work-item this much further on in the sub-group, going round.
+    Rotate(usize),
 }
 
 impl Scalar {
@@ -206,6 +216,19 @@ impl Kind {
             Kind::Assign | Kind::Collective(..) | Kind::For | Kind::Graph(_) | Kind::Call { .. } => expression == 0,
             _ => false,
         }
+    }
+}
+
+impl Launch {
+    /// The array whose memory an array's name stands for.
+    pub fn buffer_of(&self, array: usize) -> usize {
+        self.alias.filter(|alias| alias.0 == array).map_or(array, |alias| alias.1)
+    }
+}
+
+impl Space {
+    pub fn is_buffer(self) -> bool {
+        matches!(self, Space::Global | Space::Constant)
     }
 }
 

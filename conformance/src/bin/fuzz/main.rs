@@ -99,7 +99,7 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         let seed = number("seed") + checked;
         let (case, expected) = valid_case(seed, arguments.get_flag("print"));
         if arguments.get_flag("print") {
-            println!("// Seed {seed}: {:?}\n{}", case.launches, print::source(&case, &expected.lengths));
+            println!("// Seed {seed}: {:?}\n{}", case.launches, print::source(&case, &expected));
         }
         let failed = |(name, session)| check(session, &case, &expected).err().map(|failure| (name, session, failure));
         if let Some((name, session, failure)) = sessions.iter().map(|(name, session)| (name, session)).find_map(failed)

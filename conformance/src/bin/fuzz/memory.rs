@@ -61,9 +61,9 @@ impl Memory {
     }
 
     pub fn grow(&mut self, length: usize) {
-        let is_buffer = matches!(self.array.space, Space::Global | Space::Constant);
+        let is_filled = self.array.space.is_buffer() || self.array.space == Space::Table;
         for index in self.elements.len()..length {
-            self.elements.push(is_buffer.then(|| self.first_value(index)));
+            self.elements.push(is_filled.then(|| self.first_value(index)));
         }
     }
 

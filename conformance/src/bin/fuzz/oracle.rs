@@ -15,7 +15,7 @@ type Outcome<T = ()> = Result<T, Undefined>;
 pub struct Expected {
     /// By array.
     pub lengths: Vec<usize>,
-    /// Before the first launch and after each, by array. Only buffers have contents.
+    /// Before the first launch and after each, by array. Only buffers and tables have contents.
     pub contents: Vec<Vec<Vec<u64>>>,
 }
 
@@ -249,6 +249,7 @@ impl Group<'_> {
                     Collective::Greatest => values.iter().copied().max().unwrap_or(0),
                     Collective::Any => values.iter().any(|&value| value != 0).into(),
                     Collective::Broadcast => values[0],
+                    Collective::Rotate(distance) => values[(member + distance) % values.len()],
                 };
                 self.assign(target, [result; 4], first + member)?;
             }
@@ -279,6 +280,10 @@ impl Group<'_> {
                 (0..place.ty.lanes).for_each(|lane| whole[picks[lane]] = value[lane]);
                 self.assign(&place.operands[0], whole, item)?;
             }
+            Operator::Element(array, Form::Byte) => {
+                let (element, shift) = self.byte(place, array, Use::Write, item)?;
+                *element = *element & !(0xff << shift) | value[0] << shift;
+            }
             _ => {
                 let (array, first) = self.locate(place, item)?;
                 for (index, &bits) in (first..).zip(&value[..place.ty.lanes]) {
@@ -303,8 +308,15 @@ impl Group<'_> {
         })
     }
 
+    /// The element that a byte is in, and the place of its lowest bit.
+    fn byte(&mut self, access: &Expression, array: usize, kind: Use, item: usize) -> Outcome<(&mut u64, i128)> {
+        let (size, (_, index)) = (self.case.arrays[array].element.bytes() as i128, self.locate(access, item)?);
+        let element = self.touch(array, index.div_euclid(size), kind, item)?.as_mut();
+        Ok((element.ok_or(Undefined("memory is not initialised"))?, 8 * (index % size)))
+    }
+
     fn touch(&mut self, array: usize, index: i128, kind: Use, item: usize) -> Outcome<&mut Option<u64>> {
-        let array = self.launch.alias.filter(|alias| alias.0 == array).map_or(array, |alias| alias.1);
+        let array = self.launch.buffer_of(array);
         let is_private = self.case.arrays[array].space == Space::Private;
         let memory = if is_private { &mut self.items[item].privates[array] } else { &mut self.arrays[array] };
         memory.touch(index, kind, Visit { group: self.number, phase: self.phase, item: item as u32 })
@@ -320,6 +332,9 @@ impl Group<'_> {
             Operator::Constant(bits) => return Ok([bits; 4]),
             Operator::Variable(variable) => return Ok(self.items[item].variables[variable]),
             Operator::Query(query, axis) => result[0] = self.query(query, axis, item)?,
+            Operator::Element(array, Form::Byte) => {
+                result[0] = self.byte(expression, array, Use::Read, item).map(|(bits, shift)| *bits >> shift & 0xff)?;
+            }
             Operator::Element(..) | Operator::EitherElement(..) => {
                 let (array, first) = self.locate(expression, item)?;
                 for (index, bits) in (first..).zip(&mut result[..expression.ty.lanes]) {

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::case::*;
+use crate::oracle::Expected;
 
 pub const OPTIONS: &str = "-cl-std=CL3.0 -w";
 
@@ -14,12 +15,12 @@ impl Display for Type {
 }
 
 /// The kernel `k` takes the arrays that are arguments, then the parameters.
-pub fn source(case: &Case, lengths: &[usize]) -> String {
+pub fn source(case: &Case, expected: &Expected) -> String {
     let mut printer = Printer { case, functions: String::new(), names: 0, mentions: vec![false; case.variables.len()] };
     let body = printer.block(&case.body, 1, None);
     let mut text = "#pragma OPENCL FP_CONTRACT OFF\n".to_owned();
     let (mut arguments, mut declarations) = (Vec::new(), String::new());
-    for (index, (array, length)) in case.arrays.iter().zip(lengths).enumerate() {
+    for (index, (array, length)) in case.arrays.iter().zip(&expected.lengths).enumerate() {
         let element = array.element.times(1);
         if [&body, &printer.functions].iter().any(|code| code.contains(&format!(" S{index} "))) {
             text += &format!("typedef struct {{ {element} f0, f1, f2; }} S{index};\n");
@@ -29,18 +30,24 @@ pub fn source(case: &Case, lengths: &[usize]) -> String {
                 declarations +=
                     &format!("    {} {element} a{index}[{length}] __attribute__((aligned(32)));\n", qualifier(array));
             }
+            Space::Table => {
+                let values: Vec<String> =
+                    expected.contents[0][index].iter().map(|&bits| literal(element, bits)).collect();
+                text += &format!("constant {element} a{index}[] = {{{}}};\n", values.join(", "));
+            }
             _ => arguments.push(pointer(index, array)),
         }
     }
     arguments.extend((0..PARAMETERS).map(|index| format!("int v{index}")));
     for index in (PARAMETERS..case.variables.len()).filter(|&index| printer.mentions[index]) {
-        declarations += &format!("    {} v{index} = 0;\n", case.variables[index]);
+        let first = printer.target(index).map_or("0".to_owned(), |array| format!("a{array}"));
+        declarations += &format!("    {} = {first};\n", printer.declaration(index));
     }
     format!("{text}{}kernel void k({}) {{\n{declarations}{body}}}\n", printer.functions, arguments.join(", "))
 }
 
 fn qualifier(array: &Array) -> &'static str {
-    ["global", "constant", "local", "local", "private"][array.space as usize]
+    ["global", "constant", "local", "local", "private", "constant"][array.space as usize]
 }
 
 fn pointer(index: usize, array: &Array) -> String {
@@ -70,6 +77,34 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
+    /// The array that a variable points into.
+    fn target(&self, variable: usize) -> Option<usize> {
+        self.case.pointers.iter().find(|pointer| pointer.0 == variable).map(|pointer| pointer.1)
+    }
+
+    fn declaration(&self, variable: usize) -> String {
+        match self.target(variable).map(|array| &self.case.arrays[array]) {
+            Some(array) => format!("{} {} *v{variable}", qualifier(array), array.element.times(1)),
+            None => format!("{} v{variable}", self.case.variables[variable]),
+        }
+    }
+
+    /// An array's address plus an index, in terms of a pointer if the index starts with one.
+    fn address(&mut self, array: usize, index: &Expression) -> String {
+        let is_pointer =
+            |term: &Expression| matches!(term.operator, Operator::Variable(at) if self.target(at) == Some(array));
+        match (index.operator, &index.operands[..]) {
+            (Operator::Infix("+"), [first, second]) if is_pointer(first) => {
+                format!("{} + {}", self.address(array, first), self.expression(second))
+            }
+            (Operator::Variable(variable), _) if is_pointer(index) => {
+                self.mentions[variable] = true;
+                format!("v{variable}")
+            }
+            _ => format!("a{array} + {}", self.expression(index)),
+        }
+    }
+
     /// `returns` is the type of the function that the block is in.
     fn block(&mut self, block: &[Statement], depth: usize, returns: Option<Type>) -> String {
         let indent = "    ".repeat(depth);
@@ -94,6 +129,9 @@ impl Printer<'_> {
                         self.expression(&place.operands[0])
                     )
                 }
+                Operator::Variable(variable) if let Some(array) = self.target(variable) => {
+                    format!("v{variable} = {};", self.address(array, &statement.expressions[1]))
+                }
                 _ => format!("{} = {};", e[0], e[1]),
             },
             Kind::Atomic(name) => {
@@ -111,6 +149,9 @@ impl Printer<'_> {
                     Collective::Greatest => format!("reduce_max({})", e[1]),
                     Collective::InclusiveSum => format!("scan_inclusive_add({})", e[1]),
                     Collective::ExclusiveSum => format!("scan_exclusive_add({})", e[1]),
+                    Collective::Rotate(distance) => {
+                        format!("shuffle({}, (get_sub_group_local_id() + {distance}) % get_sub_group_size())", e[1])
+                    }
                     Collective::Any => format!("any({} != 0) != 0", e[1]),
                     Collective::Broadcast => {
                         format!("broadcast({}, 0{})", e[1], if scope == "work_group" { ", 0, 0" } else { "" })
@@ -154,7 +195,7 @@ impl Printer<'_> {
         let body = self.block(&call.blocks[0], 1, Some(ty));
         let arrays = case.arrays.iter().enumerate().map(|(index, array)| (pointer(index, array), format!("a{index}")));
         let variables = case.variables.iter().enumerate().filter(|&(index, _)| self.mentions[index]);
-        let variables = variables.map(|(index, ty)| (format!("{ty} v{index}"), format!("v{index}")));
+        let variables = variables.map(|(index, _)| (self.declaration(index), format!("v{index}")));
         let (parameters, arguments): (Vec<String>, Vec<String>) = arrays.chain(variables).unzip();
         self.mentions.iter_mut().zip(outer).for_each(|(inner, outer)| *inner |= outer);
         self.names += 1;
@@ -170,12 +211,13 @@ impl Printer<'_> {
 
     fn expression(&mut self, expression: &Expression) -> String {
         let (ty, e) = (expression.ty, self.each(&expression.operands));
-        let space = |array: usize| qualifier(&self.case.arrays[array]);
+        let arrays = &self.case.arrays;
+        let space = |array: usize| qualifier(&arrays[array]);
         match expression.operator {
             Operator::Constant(bits) => literal(ty, bits),
             Operator::Variable(index) => {
                 self.mentions[index] = true;
-                format!("v{index}")
+                self.target(index).map_or(format!("v{index}"), |array| format!("(v{index} - a{array})"))
             }
             Operator::Query(query, axis) => match query {
                 Query::GlobalId => format!("get_global_id({axis})"),
@@ -189,6 +231,12 @@ impl Printer<'_> {
                 Query::NumGroups => format!("get_num_groups({axis})"),
                 Query::SubGroupLocalId => "(size_t)get_sub_group_local_id()".to_owned(),
             },
+            Operator::Element(array, Form::Subscript)
+                if self.case.pointers.iter().any(|pointer| pointer.1 == array) =>
+            {
+                format!("(*({}))", self.address(array, &expression.operands[0]))
+            }
+            Operator::Element(array, Form::Byte) => format!("(({} uchar *)a{array})[{}]", space(array), e[0]),
             Operator::Element(array, Form::Subscript) => format!("a{array}[{}]", e[0]),
             Operator::Element(array, Form::Vector) => format!("(({} {ty} *)a{array})[{}]", space(array), e[0]),
             Operator::Element(array, Form::Unaligned) => format!("vload{}(0, a{array} + {})", ty.lanes, e[0]),

@@ -1,5 +1,7 @@
 //! Runs a case on a driver, and compares its buffers with the oracle's after each launch.
 
+use std::collections::BTreeMap;
+
 use jetcl_conformance::{Arg, Error, Grid, Memory, Session};
 
 use crate::case::*;
@@ -21,38 +23,37 @@ impl Launch {
     }
 }
 
-fn is_buffer(array: &Array) -> bool {
-    matches!(array.space, Space::Global | Space::Constant)
+fn to_bytes(element: Scalar, contents: &[u64]) -> Vec<u8> {
+    contents.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(element.bytes())).collect()
 }
 
 pub fn check(session: &Session, case: &Case, expected: &Expected) -> Result<(), Failure> {
-    let kernel = session.build(&source(case, &expected.lengths), OPTIONS)?.kernel("k")?;
-    let mut buffers: Vec<Option<Memory>> = Vec::new();
-    for (array, contents) in case.arrays.iter().zip(&expected.contents[0]) {
-        let bytes = contents.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(array.element.bytes()));
-        buffers.push(is_buffer(array).then(|| session.buffer(&bytes.collect::<Vec<u8>>())).transpose()?);
+    let kernel = session.build(&source(case, expected), OPTIONS)?.kernel("k")?;
+    let size = |array: usize| expected.lengths[array] * case.arrays[array].element.bytes();
+    let mut buffers: BTreeMap<usize, Memory> = BTreeMap::new();
+    for array in (0..case.arrays.len()).filter(|&array| case.arrays[array].space.is_buffer()) {
+        buffers.insert(array, session.empty_buffer(size(array))?);
     }
-    for (number, (launch, after)) in case.launches.iter().zip(&expected.contents[1..]).enumerate() {
-        let argument = |(index, array): (usize, &Array)| match array.space {
-            Space::LocalArgument => Some(Arg::Local(expected.lengths[index] * array.element.bytes())),
-            _ => buffers[launch.alias.filter(|alias| alias.0 == index).map_or(index, |alias| alias.1)]
-                .as_ref()
-                .map(Memory::arg),
+    for (number, (launch, states)) in case.launches.iter().zip(expected.contents.windows(2)).enumerate() {
+        let argument = |array: usize| match case.arrays[array].space {
+            Space::LocalArgument => Some(Arg::Local(size(array))),
+            _ => buffers.get(&launch.buffer_of(array)).map(Memory::arg),
         };
-        let arrays = case.arrays.iter().enumerate().filter_map(argument);
+        let arrays = (0..case.arrays.len()).filter_map(argument);
         kernel.set_args(&arrays.chain(launch.parameters.iter().map(Arg::value)).collect::<Vec<_>>())?;
-        session.launch(&kernel, &launch.grid())?.wait()?;
-        for (array, buffer) in buffers.iter().enumerate() {
-            let (Some(buffer), element) = (buffer, case.arrays[array].element) else { continue };
-            let bytes: Vec<u8> = session.read(buffer)?;
-            let values = bytes
-                .chunks(element.bytes())
-                .map(|bytes| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
-            let mut pairs = values.zip(after[array].iter().copied()).enumerate();
-            if let Some((index, (actual, expected))) =
-                pairs.find(|&(_, (actual, expected))| !element.is_same(actual, expected))
-            {
-                return Err(Failure::Mismatch { launch: number, array, index, actual, expected });
+        for _ in 0..launch.runs {
+            for (&array, buffer) in &buffers {
+                session.write(buffer, &to_bytes(case.arrays[array].element, &states[0][array]))?;
+            }
+            session.launch(&kernel, &launch.grid())?.wait()?;
+            for (&array, buffer) in &buffers {
+                let (element, bytes) = (case.arrays[array].element, session.read::<u8>(buffer)?);
+                let number_in = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                let mut pairs =
+                    bytes.chunks(element.bytes()).map(number_in).zip(states[1][array].iter().copied()).enumerate();
+                if let Some((index, (actual, expected))) = pairs.find(|(_, (a, b))| !element.is_same(*a, *b)) {
+                    return Err(Failure::Mismatch { launch: number, array, index, actual, expected });
+                }
             }
         }
     }
@@ -73,7 +74,7 @@ pub fn test_file(case: &Case, expected: &Expected) -> String {
         for (index, array) in case.arrays.iter().enumerate() {
             let [before, after] = [0, 1].map(|state| numbers(array.element, &states[state][index]));
             let change = if before == after { String::new() } else { format!(" -> {after}") };
-            if is_buffer(array) {
+            if array.space.is_buffer() {
                 text += &format!("//> buffer {} {before}{change}\n", array.element.times(1));
             } else if array.space == Space::LocalArgument {
                 text += &format!("//> local {}\n", expected.lengths[index] * array.element.bytes());
@@ -81,7 +82,7 @@ pub fn test_file(case: &Case, expected: &Expected) -> String {
         }
         text.extend(launch.parameters.iter().map(|value| format!("//> value int {value}\n")));
     }
-    text + &source(case, &expected.lengths)
+    text + &source(case, expected)
 }
 
 fn numbers(ty: Scalar, values: &[u64]) -> String {

@@ -56,6 +56,9 @@ impl Changer {
         self.offer(launches.iter().any(|launch| launch.offset != [0; 3]), || {
             launches.iter_mut().for_each(|launch| launch.offset = [0; 3])
         })?;
+        for index in 0..launches.len() {
+            self.offer(launches[index].runs > 1, || launches[index].runs -= 1)?;
+        }
         for axis in 0..3 {
             let smaller = |launch: &Launch| {
                 launch.local.map_or(launch.global[axis] / 2, |local| local[axis]).clamp(1, launch.global[axis])

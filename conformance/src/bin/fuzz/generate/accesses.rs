@@ -44,6 +44,10 @@ impl Generator<'_> {
             self.case.body.push(Statement::new(Kind::For, header, [vec![store]]));
         }
         if self.chance(4) {
+            let (element, length) = (self.data_scalar(), self.pick(&[4, 16, 20, 32, 64, 100]));
+            self.new_array(element, Space::Table, Role::Table(length));
+        }
+        if self.chance(4) {
             let name = self.pick(&["add", "add", "max", "min", "xor", "or"]);
             self.new_array(Scalar::Uint, Space::Global, Role::Counters(name));
         }
@@ -146,6 +150,8 @@ impl Generator<'_> {
             11 => ((sum.to(Type::UINT) - 9).to(Type::SIZE) + 9) & 0x1ff,
             12 => (sum.to(Type::UINT) + 0x7fff_fff5).to(Type::INT).to(Scalar::Long.times(1)).infix(">>", 24) + 128,
             13 => sum.call("max", [width.clone()]) * 2 - width,
+            16 => (sum.to(Scalar::Float.times(1)) * self.pick(&[2, 3, 5]) / 4).to(Type::INT),
+            17 => sum.clone() * 2 - (sum & (self.variable(4) - 1)),
             14 | 15 => self.below(64, is_uniform, depth),
             _ => sum,
         }
@@ -159,12 +165,16 @@ impl Generator<'_> {
 
     pub(super) fn load(&mut self, ty: Type, is_uniform: bool, depth: u32) -> Option<Expression> {
         let array = self.array_where(|role, _| match role {
-            Role::Input | Role::Shared(..) => true,
+            Role::Input | Role::Shared(..) | Role::Table(_) => true,
             Role::Owned(..) | Role::Private(_) => !is_uniform,
             Role::Counters(_) | Role::Aside => false,
         })?;
         let access = match self.roles[array] {
             Role::Input => self.input(array, ty.lanes, is_uniform, depth),
+            Role::Table(length) => {
+                let index = self.below(length, is_uniform, depth);
+                element(&self.case, array, index)
+            }
             Role::Shared(layout, _) => self.shared_element(array, layout, is_uniform, depth),
             _ => self.own_place(array, ty.lanes, depth),
         };
@@ -175,6 +185,15 @@ impl Generator<'_> {
         })
     }
 
+    /// Several elements of an input at small distances from one index, as in a stencil or a struct.
+    pub(super) fn neighbors(&mut self, is_uniform: bool) -> Option<Expression> {
+        let (array, index) = (self.array_where(|role, _| matches!(role, Role::Input))?, self.free_index(is_uniform, 0));
+        let (first, step) = (self.rng.i64(0..3), self.pick(&[1, 1, 1, 2, 5]));
+        let loads: Vec<Expression> =
+            (0..self.rng.i64(2..6)).map(|at| element(&self.case, array, index.clone() + (first + at * step))).collect();
+        loads.into_iter().reduce(|sum, load| self.accumulate(sum, load))
+    }
+
     fn input(&mut self, array: usize, lanes: usize, is_uniform: bool, depth: u32) -> Expression {
         let (this, index) = (self.case.arrays[array], self.free_index(is_uniform, depth));
         let access =
@@ -182,7 +201,12 @@ impl Generator<'_> {
         let twin = self.array_where(|role, other| {
             matches!(role, Role::Input) && (other.element, other.space) == (this.element, this.space)
         });
+        let pointer = self.variable_where(|duty, _| duty == Duty::Pointer).filter(|_| array == 0 && !is_uniform);
         match (lanes, self.rng.u8(..12)) {
+            (1, 6..) if let Some(pointer) = pointer => access(1, Form::Subscript, pointer + self.below(3, true, 0)),
+            (1, 4) if !this.element.is_float() => {
+                Expression { ty: Scalar::Uchar.times(1), ..access(1, Form::Byte, index) }
+            }
             (2 | 4, 0..8) => access(lanes, Form::Vector, index),
             (2.., _) => access(lanes, Form::Unaligned, index),
             (_, 0) => access(1, Form::Field(self.rng.usize(..3)), index),
@@ -211,7 +235,10 @@ impl Generator<'_> {
         let (id, count) =
             (if is_uniform { self.term(true) } else { self.variable(self.ids[4]) }, self.variable(self.ids[5]));
         let length = count.clone() * slots as i64;
-        let index = match self.rng.u8(..6) {
+        let index = match self.rng.u8(..8) {
+            // A row or a column of a tile.
+            6 => (id / 16 * 16 + self.term(true)) % length,
+            7 => ((id & 15) + self.term(true) * 16) % length,
             0 => (id ^ self.term(true)).call("min", [length - 1]),
             1 => (id + self.term(true)).call("min", [length - 1]),
             2 if !is_uniform => count - 1 - id,
@@ -226,7 +253,12 @@ impl Generator<'_> {
         let ty = self.case.arrays[array].element.times(1);
         let access =
             |lanes, form, index| Expression::new(ty.scalar.times(lanes), Operator::Element(array, form), [index]);
-        match self.roles[array] {
+        let role = self.roles[array];
+        match role {
+            Role::Private(length) if !ty.scalar.is_float() && self.chance(5) => {
+                let index = self.below(length * ty.scalar.bytes() as u64, false, depth);
+                Expression { ty: Scalar::Uchar.times(1), ..access(1, Form::Byte, index) }
+            }
             Role::Private(length) => {
                 let index = self.below(length, false, depth);
                 let other =

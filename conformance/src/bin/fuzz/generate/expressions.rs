@@ -112,6 +112,7 @@ impl Generator<'_> {
             }
             2 if ty.lanes > 1 => self.compose(ty, is_uniform, depth),
             2 if self.chance(3) => self.condition(is_uniform, depth).to(ty),
+            3 if ty.lanes == 1 => self.neighbors(is_uniform).map_or_else(|| number(ty, 1), |sum| sum.to(ty)),
             3 | 4 => self.load(ty, is_uniform, depth).unwrap_or_else(|| self.leaf(ty, is_uniform)),
             _ if ty.scalar.is_float() => self.float_arithmetic(ty, is_uniform, depth),
             _ => self.integer_arithmetic(ty, is_uniform, depth),
@@ -129,7 +130,7 @@ impl Generator<'_> {
             Duty::Data => !is_uniform && kind < 5,
             Duty::UniformData => kind < 5,
             Duty::Index { is_uniform: is_same } => (is_same || !is_uniform) && kind == 5,
-            Duty::Reserved => false,
+            Duty::Pointer | Duty::Reserved => false,
         };
         let variable = match kind {
             0..3 => self.variable_where(|duty, other| is_usable(duty, other) && other.scalar == ty.scalar),
@@ -209,6 +210,12 @@ impl Generator<'_> {
             0 | 1 if depth > 0 => {
                 let [a, b] = [(); 2].map(|()| self.condition(is_uniform, depth - 1));
                 a.compared(self.pick(&["&&", "||"]), b)
+            }
+            2 if !is_uniform => {
+                // A stencil's test for the interior.
+                let axis = self.rng.usize(..2);
+                let (place, margin) = (self.variable(self.ids[axis]).to(Type::INT), self.rng.i64(0..3));
+                place.clone().compared(">=", margin).compared("&&", (place + margin).compared("<", self.variable(axis)))
             }
             0..3 => self.term(is_uniform).compared(relation, self.term(true)),
             3 => self.term(is_uniform).compared(relation, self.rng.i64(0..20)),

@@ -30,6 +30,8 @@ enum Role {
     /// A local array between barriers where nothing writes it.
     Shared(Layout, usize),
     Private(u64),
+    /// A table of this length.
+    Table(u64),
     /// Touched only by this atomic.
     Counters(&'static str),
     /// Left alone by random statements.
@@ -47,6 +49,8 @@ enum Duty {
     Index {
         is_uniform: bool,
     },
+    /// It is written as a pointer into the first input, and only moves forward.
+    Pointer,
     Reserved,
 }
 
@@ -86,6 +90,7 @@ pub fn generate(rng: &mut Rng) -> Case {
     let mut generator = Generator {
         case: Case {
             variables: vec![Type::INT; PARAMETERS],
+            pointers: Vec::new(),
             arrays: Vec::new(),
             body: Vec::new(),
             launches: Vec::new(),
@@ -147,6 +152,7 @@ impl Generator<'_> {
                 [64, 1, 1],
                 [64, 1, 1],
                 [128, 1, 1],
+                [256, 1, 1],
                 [8, 1, 1],
                 [1, 1, 1],
                 [7, 1, 1],
@@ -155,6 +161,7 @@ impl Generator<'_> {
             ],
             2 => &[
                 [16, 4, 1],
+                [16, 16, 1],
                 [16, 8, 1],
                 [8, 8, 1],
                 [32, 2, 1],
@@ -168,9 +175,11 @@ impl Generator<'_> {
         };
         let local = self.pick(sizes);
         let (is_ragged, has_offset) = (self.chance(if self.is_cooperative { 5 } else { 3 }), self.chance(5));
+        // A small kernel can afford the range that wide tiles need.
+        let is_large = self.statements_left < 7 && self.chance(3);
         let (mut global, mut offset) = ([1; 3], [0; 3]);
         for axis in 0..dimensions {
-            global[axis] = local[axis] * self.rng.u64(1..=4 - dimensions as u64)
+            global[axis] = local[axis] * self.rng.u64(1..=(4 - dimensions as u64) << u32::from(is_large))
                 + if is_ragged { self.rng.u64(..local[axis]) } else { 0 };
             offset[axis] = if has_offset { self.pick(&[0, 1, 5, 16, 250, 0x7fff_fff0, 0xffff_fff8]) } else { 0 };
         }
@@ -178,17 +187,18 @@ impl Generator<'_> {
         let parameters =
             [width, height, self.rng.i32(1..5), self.rng.i32(0..9), self.pick(&[1, 2, 4, 8, 16, 17]), self.rng.i32(..)];
         let local = (self.is_grouped || self.rng.bool()).then_some(local);
-        Launch { dimensions, global, local, offset, parameters, alias: None }
+        Launch { dimensions, global, local, offset, parameters, alias: None, runs: self.pick(&[1, 1, 1, 2, 4, 9]) }
     }
 
     /// Launches that mostly repeat, so that the driver comes to rely on their arguments, and then change.
     fn launches(&mut self) {
         let dimensions = self.pick(&[1, 1, 1, 2, 2, 2, 3]);
         let mut launch = self.shape(dimensions);
-        for _ in 0..self.pick(&[1, 2, 3, 3, 4, 6]) {
+        for _ in 0..self.pick(&[1, 1, 1, 2, 2, 3]) {
             self.case.launches.push(launch.clone());
             let other = self.shape(dimensions);
-            match self.rng.usize(..14) {
+            launch.runs = other.runs.min(2);
+            match self.rng.usize(..8) {
                 0 | 1 => launch = other,
                 parameter @ 2..PARAMETERS => launch.parameters[parameter] = other.parameters[parameter],
                 _ => {}
@@ -216,6 +226,11 @@ impl Generator<'_> {
             let ty = self.data_scalar().times(lanes);
             let value = self.value(ty, is_uniform, 1);
             self.define(if is_uniform { Duty::UniformData } else { Duty::Data }, value);
+        }
+        if self.chance(4) {
+            let start = self.term(false).to(Scalar::Long.times(1));
+            let pointer = self.define(Duty::Pointer, start);
+            self.case.pointers.push((pointer, 0));
         }
         let returns = Some((Type::INT, self.is_cooperative));
         let context = Context { depth: 0, is_uniform: true, breaks: None, continues: None, returns };

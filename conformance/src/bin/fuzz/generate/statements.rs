@@ -1,7 +1,7 @@
 //! Statements and control flow.
 
 use super::accesses::element;
-use super::expressions::number;
+use super::expressions::{number, query};
 use super::{Context, Duty, Generator, Role};
 use crate::case::*;
 
@@ -88,6 +88,12 @@ impl Generator<'_> {
             18 if self.is_cooperative && context.is_uniform => self.collective(),
             18 | 19 => self.atomic(),
             20..24 => self.store(),
+            24 => return (0..4).for_each(|_| block.extend(self.store())),
+            25 | 26 => self.variable_where(|duty, _| duty == Duty::Pointer).map(|pointer| {
+                let step = self.below(5, is_uniform, 0);
+                assign(pointer.clone(), pointer + step)
+            }),
+            27 if self.is_grouped => self.store_for_group(),
             _ => None,
         };
         block.extend(statement.or_else(|| self.assignment(context)).or_else(|| self.store()));
@@ -133,6 +139,18 @@ impl Generator<'_> {
         Some(assign(place.clone(), if self.rng.bool() { value } else { self.accumulate(place, value) }))
     }
 
+    /// One work-item writes a result for its group.
+    fn store_for_group(&mut self) -> Option<Statement> {
+        let (value, which) = (self.data_variable().filter(|value| value.ty.lanes == 1)?, self.pick(&[0, 0, 0, 5, 17]));
+        let array = self.new_array(value.ty.scalar, Space::Global, Role::Aside);
+        let group = (0..3)
+            .fold(number(Type::SIZE, 0), |id, axis| id * query(Query::NumGroups, axis) + query(Query::GroupId, axis));
+        Some(when(
+            self.variable(self.ids[4]).compared("==", which),
+            vec![assign(element(&self.case, array, group), value)],
+        ))
+    }
+
     fn atomic(&mut self) -> Option<Statement> {
         let array = self.array_where(|role, array| {
             matches!(role, Role::Counters(_) | Role::Owned(..)) && array.element == Scalar::Uint
@@ -157,6 +175,8 @@ impl Generator<'_> {
         let (value, target) = (self.value(ty, false, 1), self.new_variable(ty, Duty::Data));
         let scope = self.pick(&[Scope::WorkGroup, Scope::SubGroup]);
         let collective = self.pick(&[Sum, Sum, Greatest, InclusiveSum, ExclusiveSum, Any, Broadcast]);
+        let collective =
+            if scope == Scope::SubGroup && self.chance(3) { Rotate(self.rng.usize(..16)) } else { collective };
         Some(Statement::new(Kind::Collective(scope, collective), [target, value], []))
     }
 
