@@ -23,8 +23,10 @@ def export(name: str, *options: str) -> tuple[np.ndarray, str]:
 subprocess.run(["darktable-cltest"], stdout=subprocess.DEVNULL, check=True)
 settings = Path.home() / ".config/darktable/darktablerc"
 settings.write_text(re.sub(r"^(cldevice_v4_[^=]*=(?:\S+ ){7})1", r"\g<1>0", settings.read_text(), flags=re.MULTILINE))
+# The next run times the device, and turns OpenCL off if it is no faster than the CPU that it is.
+subprocess.run(["darktable-cltest"], stdout=subprocess.DEVNULL, check=True)
 
-found, log = export("device.pfm", "-d", "opencl", "-d", "perf")
+found, log = export("device.pfm", "--conf", "opencl=TRUE", "-d", "opencl", "-d", "perf")
 print(log)
 assert "on GPU" in log and "could not build" not in log and "could not create kernel" not in log
 np.testing.assert_allclose(found, export("host.pfm", "--disable-opencl")[0], atol=1 / 255)

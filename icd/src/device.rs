@@ -66,6 +66,7 @@ type Split = (Vec<Part>, Vec<isize>);
 fn split_equally(device: &Device, each: isize) -> ApiResult<Split> {
     require(each > 0 && device.compute_units > 1, CL_INVALID_VALUE, "a part needs a compute unit, of two or more")?;
     let counts = vec![each as usize; device.compute_units / each as usize];
+    require(each as usize <= device.compute_units, CL_INVALID_DEVICE_PARTITION_COUNT, "the count does not fit")?;
     require((each as usize) < device.compute_units, CL_DEVICE_PARTITION_FAILED, "a part must be less than the whole")?;
     Ok((device.split_by_counts(&counts), vec![CL_DEVICE_PARTITION_EQUALLY, each]))
 }

@@ -8,7 +8,7 @@ use crate::format::Format;
 use crate::transfer::Pitched;
 
 /// The most pixels along an axis of a 1D or 2D image.
-pub const MAX_SIZE_2D: usize = 32768;
+pub const MAX_SIZE_2D: usize = 16384;
 pub const MAX_SIZE_3D: usize = 2048;
 pub const MAX_LAYERS: usize = 2048;
 pub const MAX_BUFFER_PIXELS: usize = 1 << 27;
