@@ -34,6 +34,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.subcommand() {
         Some(("run", arguments)) => run(arguments),
         Some(("check", arguments)) => compile::check(arguments),
+        Some(("explain", arguments)) => compile::explain(arguments),
         _ => doctor::examine(),
     };
     outcome.unwrap_or_else(|error| {

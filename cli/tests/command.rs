@@ -35,6 +35,21 @@ fn check_names_the_file_and_finds_headers_beside_it() {
 }
 
 #[test]
+fn explain_points_at_the_line_that_gathers() {
+    let file = folder("explain").join("two.cl");
+    let source = "kernel void plain(global int *x) { x[get_global_id(0)] = 1; }
+        kernel void indirect(global int *x, global int *y) {
+            x[get_global_id(0)] = y[x[get_global_id(0)]];
+        }";
+    std::fs::write(&file, source).unwrap();
+    let explain = |kernel| jetcl(&["explain", file.to_str().unwrap(), "--kernel", kernel], &[]);
+    let (status, text) = explain("indirect");
+    assert!(status == 0 && text.lines().any(|line| line.contains("two.cl:3") && line.contains("gather")), "{text}");
+    assert!(!explain("plain").1.contains("gather"));
+    assert_eq!(explain("absent").0, 2);
+}
+
+#[test]
 fn run_passes_on_arguments_and_the_exit_status() {
     let script = "echo \"$0 $OCL_ICD_VENDORS\"; exit 7";
     let expected = format!("$(two words) {}\n", built_library().canonicalize().unwrap().display());

@@ -16,6 +16,7 @@ use crate::ffi::{
     Answered, Array, BytesThenSize, HostPointer, Id, InfoOut, List, Object, Out, Properties, entry_point, id_of,
 };
 use crate::image_commands::Origin;
+use crate::mutable_dispatch::CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR;
 use crate::queue::Schedule;
 use crate::region::Triple;
 use crate::{buffer_commands, image_commands, mutable_dispatch, svm};

@@ -99,8 +99,7 @@ entry_points! {
         queue: clCreateCommandQueueWithPropertiesKHR = clCreateCommandQueueWithProperties;
         program: clCreateProgramWithILKHR = clCreateProgramWithIL;
         launch: clGetKernelSuggestedLocalWorkSizeKHR = clGetKernelSuggestedLocalWorkSize;
-        kernel: clSetKernelArgDevicePointerEXT = clSetKernelArgSVMPointer
-            clSetKernelArgMemPointerINTEL = clSetKernelArgSVMPointer;
+        kernel: clSetKernelArgDevicePointerEXT clSetKernelArgMemPointerINTEL = clSetKernelArgSVMPointer;
         svm: clMemFreeINTEL = clSVMFree;
         usm: clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemBlockingFreeINTEL
             clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMemcpyINTEL

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jetcl_ir::{AccessQualifier, ArgKind, ImageKind, KernelArg};
+use jetcl_ir::{AccessQualifier, ArgKind, ImageKind, KernelArg, Space};
 use jetcl_runtime::kernel::{Argument, Kernel};
 use jetcl_runtime::memory::{Kind, Memory};
 use jetcl_runtime::program::Program;
@@ -121,6 +121,14 @@ fn image_type(kind: ImageKind) -> cl_mem_object_type {
 #[entry_point(clSetKernelArgSVMPointer)]
 fn set_kernel_arg_svm_pointer(kernel: Id<Kernel>, index: cl_uint, address: usize) -> ApiResult<()> {
     set_address(&*kernel.get()?, index, address)
+}
+
+#[entry_point(clSetKernelArgDevicePointerEXT)]
+fn set_kernel_arg_device_pointer(kernel: Id<Kernel>, index: cl_uint, address: usize) -> ApiResult<()> {
+    let kernel = kernel.get()?;
+    let is_global = declared_argument(&kernel, index)?.kind == ArgKind::Pointer(Space::Global);
+    require(is_global, CL_INVALID_ARG_INDEX, "the argument is not a global pointer")?;
+    set_address(&kernel, index, address)
 }
 
 pub(crate) fn set_address(kernel: &Kernel, index: cl_uint, address: usize) -> ApiResult<()> {

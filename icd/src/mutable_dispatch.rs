@@ -21,6 +21,9 @@ pub(crate) const UPDATABLE_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_D
     | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
     | CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
 
+/// `opencl-sys` has another number for it than Khronos's headers do.
+pub(crate) const CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR: cl_properties = 0x12b7;
+
 /// A `cl_mutable_dispatch_config_khr`.
 #[repr(C)]
 pub(crate) struct Config {

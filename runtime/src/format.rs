@@ -139,7 +139,7 @@ impl Format {
     }
 
     /// The format as kernels see it. `kernel-stdlib/cl/image_formats.cl` says what the bits are.
-    pub(crate) fn layout(self) -> u64 {
+    pub fn layout(self) -> u64 {
         let copies = match self.order {
             cl::CL_INTENSITY => 4,
             cl::CL_LUMINANCE => 3,

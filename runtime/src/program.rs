@@ -254,7 +254,7 @@ pub fn jit_settings(threads: usize) -> Settings {
         checked: SETTINGS.checked,
         host_function,
         on_large_stack,
-        on_compiled: |_, _, _| {},
+        on_compiled: trace::note_compiled,
         threads,
     }
 }

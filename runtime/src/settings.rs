@@ -15,6 +15,8 @@ pub struct Settings {
     pub log: bool,
     /// `JETCL_CATCH_FAULTS`: hook the signals that a faulty kernel raises.
     pub catch_faults: bool,
+    /// `JETCL_PERF_MAP`: tell `perf` where the code of each kernel is.
+    pub perf_map: bool,
     /// `JETCL_THREADS`: how many threads the device has.
     pub threads: Option<NonZeroUsize>,
 }
@@ -24,6 +26,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     checked: switch("JETCL_CHECK").unwrap_or(false),
     log: switch("JETCL_LOG").unwrap_or(false),
     catch_faults: switch("JETCL_CATCH_FAULTS").unwrap_or(true),
+    perf_map: switch("JETCL_PERF_MAP").unwrap_or(false),
     threads: read("JETCL_THREADS", "a number from 1 to 4096", |text| {
         text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= 4096)
     }),

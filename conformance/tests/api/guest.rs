@@ -147,3 +147,15 @@ fn the_device_keeps_to_the_affinity_mask() {
     })
     .cleanly();
 }
+
+#[test]
+fn perf_is_told_of_kernels_on_request() {
+    in_child(&[("JETCL_PERF_MAP", "1")], || {
+        run_on_workers(&session());
+        let path = format!("/tmp/perf-{}.map", std::process::id());
+        let map = std::fs::read_to_string(&path).unwrap();
+        std::fs::remove_file(path).unwrap();
+        assert!(map.ends_with(" k\n"), "{map}");
+    })
+    .cleanly();
+}

@@ -2,6 +2,7 @@
 
 #![expect(clippy::undocumented_unsafe_blocks, reason = "each block is raw OpenCL or libc calls on the test's own data")]
 
+mod checked;
 mod device_enqueue;
 mod extensions;
 mod faults;
