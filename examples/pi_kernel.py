@@ -31,7 +31,7 @@ class Share:
 
 
 def integrate(part: int, parts: int) -> Share:
-    (platform,) = (platform for platform in cl.get_platforms() if platform.name == "JetCL")
+    platform = next(platform for platform in cl.get_platforms() if platform.name == "JetCL")
     queue = cl.CommandQueue(cl.Context(platform.get_devices()))
     sums = np.empty(ITEMS)
     buffer = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, sums.nbytes)

@@ -5,8 +5,9 @@ mod doctor;
 
 use std::error::Error;
 use std::ffi::OsString;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
@@ -57,10 +58,28 @@ fn find_library() -> Outcome<PathBuf> {
 /// Returns only if the application cannot be started, with the status that a shell would give.
 fn run(arguments: &ArgMatches) -> Outcome {
     let words: Vec<&OsString> = arguments.get_many("application").into_iter().flatten().collect();
-    let library = find_library()?;
-    // ocl-icd takes a library in the first variable. Khronos's loader finds no folder there, and reads the second.
-    let variables = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"].map(|name| (name, &library));
-    let error = std::process::Command::new(words[0]).args(&words[1..]).envs(variables).exec();
+    let mut application = std::process::Command::new(words[0]);
+    application.env("OCL_ICD_VENDORS", vendors_folder(&find_library()?)?).env_remove("OCL_ICD_FILENAMES");
+    let error = application.args(&words[1..]).exec();
     eprintln!("jetcl: cannot run {}: {error}", words[0].display());
     Ok(ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }))
+}
+
+/// A folder in the user's cache that registers only this library. A folder is all that every loader accepts.
+fn vendors_folder(library: &Path) -> Outcome<PathBuf> {
+    let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|cache| cache.is_absolute());
+    let cache = cache.or_else(|| Some(std::env::home_dir()?.join(".cache"))).ok_or("set XDG_CACHE_HOME or HOME")?;
+    let folder =
+        cache.join(format!("jetcl/vendors-{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(library)));
+    let (entry, draft) = (folder.join("jetcl.icd"), folder.join(std::process::id().to_string()));
+    if !entry.exists() {
+        // Several processes may start at once, and none may see the entry half written.
+        std::fs::create_dir_all(&folder)
+            .and_then(|()| std::fs::write(&draft, [library.as_os_str().as_encoded_bytes(), b"\n"].concat()))
+            .and_then(|()| std::fs::rename(&draft, &entry))
+            .map_err(|error| {
+                format!("{}: {error}; set XDG_CACHE_HOME to a folder that can be written", folder.display())
+            })?;
+    }
+    Ok(folder)
 }

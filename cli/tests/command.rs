@@ -8,8 +8,13 @@ use jetcl_conformance::built_library;
 /// Gives the exit status, and what was written to stdout and then to stderr.
 fn jetcl(arguments: &[&str], variables: &[(&str, &Path)]) -> (i32, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_jetcl"));
-    let output =
-        command.args(arguments).env("JETCL_LIBRARY", built_library()).envs(variables.iter().copied()).output().unwrap();
+    let output = command
+        .args(arguments)
+        .env("JETCL_LIBRARY", built_library())
+        .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
@@ -51,7 +56,7 @@ fn explain_points_at_the_line_that_gathers() {
 
 #[test]
 fn run_passes_on_arguments_and_the_exit_status() {
-    let script = "echo \"$0 $OCL_ICD_VENDORS\"; exit 7";
+    let script = "echo \"$0\" $(cat \"$OCL_ICD_VENDORS\"/*); exit 7";
     let expected = format!("$(two words) {}\n", built_library().canonicalize().unwrap().display());
     assert_eq!(jetcl(&["run", "--", "sh", "-c", script, "$(two words)"], &[]), (7, expected));
     assert_eq!(jetcl(&["run", "no-such-application"], &[]).0, 127);

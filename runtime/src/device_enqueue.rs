@@ -19,7 +19,7 @@ use crate::kernel::{Argument, Kernel};
 use crate::launch::{Held, Launch, checked_range};
 use crate::program::Program;
 use crate::queue::Queue;
-use crate::work::{Call, Failure, Nothing, Work};
+use crate::work::{Failure, Nothing, Work};
 
 const CLK_OUT_OF_RESOURCES: i32 = -5;
 const CLK_INVALID_EVENT_WAIT_LIST: i32 = -57;
@@ -79,13 +79,6 @@ impl Family {
         (!children.is_empty()).then(|| Box::new(Reunion { children, _held: held.clone() }) as _)
     }
 
-    fn add(&self, queue: Arc<Queue>, command_type: u32, work: impl Work, after: &[Arc<Event>]) -> Arc<Event> {
-        let child = Event::new_command(queue, command_type, Box::new(work));
-        after.iter().for_each(|earlier| child.follow(earlier, Edge::Need));
-        self.children.lock().push(child.clone());
-        child
-    }
-
     /// # Safety
     ///
     /// The arguments are a kernel's, as `enqueue_marker` takes them.
@@ -102,7 +95,9 @@ impl Family {
             let Some(queue) = share(queue) else { return CLK_INVALID_QUEUE };
             let after: Option<Vec<_>> = items(waits.1, waits.0).iter().map(|&event| share(event)).collect();
             let Some(after) = after.filter(|after| after.len() == waits.0) else { return CLK_INVALID_EVENT_WAIT_LIST };
-            let child = self.add(queue, command_type, work, &after);
+            let child = Event::new_command(queue, command_type, Box::new(work));
+            after.iter().for_each(|earlier| child.follow(earlier, Edge::Need));
+            self.children.lock().push(child.clone());
             if !event.is_null() {
                 event.write(Arc::into_raw(child));
             }
@@ -227,22 +222,14 @@ unsafe extern "C" fn set_user_event_status(_family: &Family, event: *const Event
     }
 }
 
-/// Has the time that a command took stored once it is complete, by a child of its own.
-unsafe extern "C" fn capture_event_times(family: &Family, event: *const Event, times: &mut [u64; 2]) {
-    // SAFETY: the kernel holds a reference.
-    let Some((queue, event)) = unsafe { share(event) }.and_then(|event| Some((event.queue()?.clone(), event))) else {
-        return;
-    };
-    // A bad address faults here, within the kernel.
-    *times = [0; 2];
-    let (after, times) = ([event.clone()], times.as_mut_ptr() as usize);
-    let store = move || {
-        if let (Some(start), Some(end)) = (event.time_of(cl::CL_RUNNING), event.time_of(cl::CL_COMPLETE)) {
-            // SAFETY: this is global memory, which the parent holds until its children are done.
-            unsafe { (times as *mut [u64; 2]).write([end - start; 2]) };
-        }
-    };
-    family.add(queue, cl::CL_COMMAND_MARKER, Call::new(store), &after);
+unsafe extern "C" fn capture_event_times(_family: &Family, event: *const Event, times: *mut [u64; 2]) {
+    // SAFETY: the kernel holds a reference, and passes global memory, which the first ancestor holds until every
+    // descendant is done. Writing now makes a bad address fault within the kernel.
+    unsafe {
+        times.write_volatile([0; 2]);
+        let times = times as usize;
+        share(event).inspect(|event| event.on_duration(move |duration| (times as *mut [u64; 2]).write([duration; 2])));
+    }
 }
 
 /// # Safety

@@ -47,6 +47,8 @@ struct State {
     dependents: SmallVec<[(Arc<Event>, Edge); 1]>,
     /// Each with the status that it waits for.
     callbacks: Vec<(i32, Callback)>,
+    /// Each is told how long the command ran, before anything can see that it is complete.
+    timers: Vec<Box<dyn FnOnce(u64) + Send>>,
     is_set_by_user: bool,
 }
 
@@ -146,6 +148,21 @@ impl Event {
         }
     }
 
+    /// Calls `timer` with the nanoseconds that the command ran for, under the event's lock, if its queue profiles.
+    pub(crate) fn on_duration(&self, timer: impl FnOnce(u64) + Send + 'static) {
+        let mut state = self.state.lock();
+        state.timers.push(Box::new(timer));
+        if self.is_done() {
+            self.tell_timers(&mut state);
+        }
+    }
+
+    fn tell_timers(&self, state: &mut State) {
+        if let Some([end, start, ..]) = &self.times {
+            state.timers.drain(..).for_each(|timer| timer(end.load(Ordering::Relaxed) - start.load(Ordering::Relaxed)));
+        }
+    }
+
     /// Ends a user event. Gives false if it has been ended before.
     pub fn set_by_user(self: &Arc<Self>, status: i32) -> bool {
         let is_first = !std::mem::replace(&mut self.state.lock().is_set_by_user, true);
@@ -234,6 +251,7 @@ impl Event {
         while let Some((event, status)) = ended.pop() {
             event.stamp(cl::CL_COMPLETE);
             let mut state = event.state.lock();
+            event.tell_timers(&mut state);
             event.status.store(status, Ordering::Release);
             let (dependents, callbacks) = (std::mem::take(&mut state.dependents), std::mem::take(&mut state.callbacks));
             drop(state);
