@@ -6,13 +6,13 @@
 //!
 //! Among the components, each is placed with its immediate dominator, as in Ramsey's "Beyond Relooper": at the jump to
 //! it if that is the only one, or else after a block that the jumps break out of. What follows a loop is never placed
-//! inside it.
+//! inside it. A jump to what comes next anyway is left out, so the result has the shapes that source code has.
 //!
 //! A value is not visible in every node that its own dominates. The client passes the others through slots.
 
 use rustc_hash::FxHashMap;
 
-use crate::{Access, BinaryOp, Builder, CompareOp, Label, Op, Slot, SlotData, Space, Type, Value};
+use crate::{Access, BinaryOp, Builder, CompareOp, Label, Op, Slot, SlotData, Space, Type, UnaryOp, Value};
 
 /// An index into the list of successors. The entry is node 0.
 pub type Node = usize;
@@ -24,7 +24,7 @@ pub trait Graph {
     /// Emits the part of a node that has no jumps.
     fn emit_start(&mut self, _node: Node) {}
 
-    /// Emits the rest, in which every path returns or calls [`jump`].
+    /// Emits the rest, in which every path returns or ends in [`jump`], [`finish`] or [`branch`].
     fn emit_jumps(&mut self, node: Node);
 }
 
@@ -41,6 +41,8 @@ pub struct Structure {
     targets: Vec<Vec<Target>>,
     /// For a node that is emitted at the only jump to it, its component.
     inline: Vec<Option<usize>>,
+    /// The component that control comes to by running off the end of what is open, so that no jump is needed.
+    next: Option<usize>,
     /// Names the entry that a loop with several is to take.
     selector: Option<Slot>,
 }
@@ -57,7 +59,9 @@ struct Component {
 #[derive(Clone, Copy)]
 struct Target {
     label: Label,
-    sets_selector: bool,
+    component: usize,
+    /// What `Structure::next` is outside the construct.
+    outer_next: Option<usize>,
 }
 
 impl Structure {
@@ -73,9 +77,8 @@ impl Structure {
         Ok(structure)
     }
 
-    /// Whether a jump to a node emits that node.
-    pub fn is_inline(&self, node: Node) -> bool {
-        self.inline[node].is_some()
+    fn add_target(&mut self, target: Target) {
+        self.components[target.component].entries.iter().for_each(|&entry| self.targets[entry].push(target));
     }
 
     /// Makes the components of what `roots` reach through `edges`, where no edge leads to a root. Gives the roots'
@@ -141,29 +144,48 @@ impl Structure {
 
 /// Emits every node that the entry reaches.
 pub fn emit(graph: &mut impl Graph) {
-    jump(graph, 0);
+    finish(graph, 0);
 }
 
-/// Ends the current path with a jump to a node.
+/// Ends a path with a jump to a node, from inside constructs that the client has opened.
 pub fn jump(graph: &mut impl Graph, node: Node) {
+    let outer = graph.parts().1.next.take();
+    finish(graph, node);
+    graph.parts().1.next = outer;
+}
+
+/// Ends a node with a jump to another.
+pub fn finish(graph: &mut impl Graph, node: Node) {
     let (builder, structure) = graph.parts();
     let Some(&target) = structure.targets[node].last() else {
         let component = structure.inline[node].take().expect("the jump is one of the node's listed successors");
         return emit_component(graph, component);
     };
-    if target.sets_selector {
+    if structure.components[target.component].entries.len() > 1 {
         let (address, number) = (selector(builder, structure), builder.constant(Type::I32, node as u64));
         builder.store(Access::new(Space::Private, 4), address, number);
     }
-    builder.jump(target.label, &[]);
+    if structure.next != Some(target.component) {
+        builder.jump(target.label, &[]);
+    }
 }
 
-/// Ends the current path with an `if`. `arm` is told whether the condition holds, and must jump.
-pub fn branch<G: Graph>(graph: &mut G, condition: Value, arm: impl Fn(&mut G, bool)) {
-    graph.parts().0.open_if(condition);
-    arm(graph, true);
+/// Ends a node with a jump to one of two others. A side that only leaves is tested first, and the other follows it.
+pub fn branch(graph: &mut impl Graph, condition: Value, yes: Node, no: Node) {
+    let (builder, structure) = graph.parts();
+    let leaves =
+        |node: Node| structure.targets[node].last().is_some_and(|target| structure.next != Some(target.component));
+    let (condition, first, second) =
+        if leaves(no) { (builder.unary(UnaryOp::Not, condition), no, yes) } else { (condition, yes, no) };
+    let is_guard = leaves(first);
+    builder.open_if(condition);
+    finish(graph, first);
+    if is_guard {
+        graph.parts().0.close();
+        return finish(graph, second);
+    }
     graph.parts().0.otherwise();
-    arm(graph, false);
+    finish(graph, second);
     graph.parts().0.close();
 }
 
@@ -199,43 +221,51 @@ fn emit_followed<G: Graph>(graph: &mut G, followers: &[usize], head: impl FnOnce
 }
 
 fn emit_loop(graph: &mut impl Graph, index: usize, starts: &[usize], shared: &[usize]) {
-    graph.parts().0.open_loop(&[]);
+    let (builder, structure) = graph.parts();
+    let (label, after) = (builder.open_loop(&[]).0, structure.next);
+    after.inspect(|&component| structure.add_target(Target { label, component, outer_next: after }));
     open_target(graph, index);
-    let last = emit_followed(graph, shared, |graph| {
-        let (&last, others) = starts.split_last().expect("a loop has an entry");
-        for &start in others {
-            let (builder, structure) = graph.parts();
-            let (address, node) = (selector(builder, structure), structure.components[start].entries[0]);
-            let chosen = builder.load(Access::new(Space::Private, 4), Type::I32, address);
-            let number = builder.constant(Type::I32, node as u64);
-            let is_chosen = builder.compare(CompareOp::Eq, chosen, number);
-            builder.open_if(is_chosen);
-            emit_component(graph, start);
-            graph.parts().0.close();
-        }
-        emit_component(graph, last);
-    });
-    if let Some(last) = last {
+    if let Some(last) = emit_followed(graph, shared, |graph| emit_entries(graph, starts)) {
         emit_component(graph, last);
     }
     close_target(graph, index);
-    graph.parts().0.close();
-}
-
-/// Opens the block that jumps to a component leave.
-fn open_target(graph: &mut impl Graph, index: usize) {
-    let (builder, structure) = graph.parts();
-    let (label, entries) = (builder.open_block(), &structure.components[index].entries);
-    for &entry in entries {
-        structure.targets[entry].push(Target { label, sets_selector: entries.len() > 1 });
+    match after {
+        Some(component) => close_target(graph, component),
+        None => _ = graph.parts().0.close(),
     }
 }
 
-fn close_target(graph: &mut impl Graph, index: usize) {
+/// Starts a loop's turn at the entry that the selector names.
+fn emit_entries(graph: &mut impl Graph, starts: &[usize]) {
+    let (&last, others) = starts.split_last().expect("a loop has an entry");
+    for &start in others {
+        let (builder, structure) = graph.parts();
+        let (address, node) = (selector(builder, structure), structure.components[start].entries[0]);
+        let chosen = builder.load(Access::new(Space::Private, 4), Type::I32, address);
+        let number = builder.constant(Type::I32, node as u64);
+        let is_chosen = builder.compare(CompareOp::Eq, chosen, number);
+        builder.open_if(is_chosen);
+        let outer = structure.next.take();
+        emit_component(graph, start);
+        let (builder, structure) = graph.parts();
+        builder.close();
+        structure.next = outer;
+    }
+    emit_component(graph, last);
+}
+
+/// Opens the block that a component follows.
+fn open_target(graph: &mut impl Graph, component: usize) {
+    let (builder, structure) = graph.parts();
+    let outer_next = structure.next.replace(component);
+    structure.add_target(Target { label: builder.open_block(), component, outer_next });
+}
+
+fn close_target(graph: &mut impl Graph, component: usize) {
     let (builder, structure) = graph.parts();
     builder.close();
-    for &entry in &structure.components[index].entries {
-        structure.targets[entry].pop();
+    for &entry in &structure.components[component].entries {
+        structure.next = structure.targets[entry].pop().and_then(|target| target.outer_next);
     }
 }
 

@@ -24,10 +24,16 @@ impl Graph for Emitter {
 
     fn emit_jumps(&mut self, node: Node) {
         match self.successors[node][..] {
-            [only] => structure::jump(self, only),
+            [only] => {
+                if node % 3 == 0 {
+                    structure::jump(self, only)
+                } else {
+                    structure::finish(self, only)
+                }
+            }
             [yes, no] => {
                 let condition = self.builder.func().params()[0];
-                structure::branch(self, condition, |this, holds| structure::jump(this, if holds { yes } else { no }));
+                structure::branch(self, condition, yes, no);
             }
             _ => self.builder.jump(Label::BODY, &[]),
         }
@@ -59,8 +65,10 @@ impl Walk<'_> {
                 }
                 Op::Block(label) => self.region(&func[label].body),
                 Op::If(label) => {
-                    let tested = func[args[0]].args.get(1).map(|&entry| func.constant(entry));
-                    let holds = tested.map_or_else(|| self.choices.bool(), |entry| entry == self.selector);
+                    let holds = match func[args[0]].op {
+                        Op::Compare(_) => func.constant(func[args[0]].args[1]) == self.selector,
+                        op => self.choices.bool() != matches!(op, Op::Unary(_)),
+                    };
                     self.region(if holds { &func[label].body } else { &func[label].otherwise })
                 }
                 Op::Loop(label) => std::iter::repeat_with(|| self.region(&func[label].body))

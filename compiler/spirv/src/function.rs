@@ -64,15 +64,14 @@ impl Body {
         self.blocks_seen <= 1
     }
 
-    fn new(function: &[Instruction]) -> Body {
+    fn new(blocks: &[&[Instruction]]) -> Body {
         let mut body = Body::default();
-        let blocks = || function.chunk_by(|_, next| next.op != Op::Label).skip(1);
         let homes: FxHashMap<Word, Word> =
-            blocks().skip(1).flat_map(|block| block.iter().map(|inst| (inst.id, block[0].id))).collect();
+            blocks[1..].iter().flat_map(|block| block.iter().map(|inst| (inst.id, block[0].id))).collect();
         let mut uses =
             |id: Word, block: Word| body.shared.extend(homes.get(&id).filter(|&&home| home != block).map(|_| id));
-        for block in blocks() {
-            for inst in block {
+        for block in blocks {
+            for inst in *block {
                 if inst.op != Op::Phi {
                     inst.ids_from(0).for_each(|id| uses(id, block[0].id));
                     continue;
@@ -105,20 +104,23 @@ impl<'m> Translator<'m> {
     }
 
     pub fn function(&mut self, function: &'m [Instruction]) -> Result<()> {
-        let Some(first_label) = function.iter().position(|inst| inst.op == Op::Label) else {
+        let blocks = reached_blocks(function);
+        if blocks.is_empty() {
             let is_import = self.linkage(function[0].id).1 == Some(LinkageType::Import);
             return if is_import {
                 Ok(())
             } else {
                 Err(function[0].locate(Error("the function has no body".to_owned())))
             };
-        };
-        self.body = Some(Body::new(function));
+        }
+        self.body = Some(Body::new(&blocks));
         self.step(&function[0], |this, _| this.prologue(function))?;
         let top = self.source.len();
-        for inst in &function[first_label..] {
+        for inst in blocks.into_iter().flatten() {
             self.step(inst, Self::instruction)?;
         }
+        self.write("end:; }");
+        self.line = None;
         let declarations = self.body.take().unwrap_or_default().declarations;
         self.source.insert_str(top, &declarations);
         Ok(())
@@ -220,10 +222,7 @@ impl<'m> Translator<'m> {
                 }
                 self.write(format!("{} {end}", self.terminator(inst, &result)?));
             }
-            Op::FunctionEnd => {
-                self.write("end:; }");
-                self.line = None;
-            }
+            Op::FunctionEnd => {}
             Op::FunctionCall => self.call(inst)?,
             Op::LoopMerge | Op::SelectionMerge | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR | Op::Nop => {
             }
@@ -300,4 +299,20 @@ impl<'m> Translator<'m> {
         );
         Ok(())
     }
+}
+
+/// The blocks that control can reach, each after those that dominate it. Modules ought to be in such an order already,
+/// but those from some versions of LLVM's translator are not.
+fn reached_blocks(function: &[Instruction]) -> Vec<&[Instruction]> {
+    let blocks = function.chunk_by(|_, next| next.op != Op::Label).skip(1);
+    let mut unseen: FxHashMap<Word, &[Instruction]> = blocks.clone().map(|block| (block[0].id, block)).collect();
+    // Every path to a block passes through its dominators, so any search finds those first.
+    let mut reached: Vec<&[Instruction]> = blocks.take(1).filter_map(|first| unseen.remove(&first[0].id)).collect();
+    let mut index = 0;
+    while let Some(&block) = reached.get(index) {
+        let branches = block.iter().filter(|inst| matches!(inst.op, Op::Branch | Op::BranchConditional | Op::Switch));
+        reached.extend(branches.flat_map(|inst| inst.ids_from(0)).filter_map(|label| unseen.remove(&label)));
+        index += 1;
+    }
+    reached
 }

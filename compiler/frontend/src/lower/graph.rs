@@ -26,9 +26,6 @@ enum Exit<'a> {
     #[default]
     Return,
     To(structure::Node),
-    Goto(LabelId),
-    /// `if (condition) goto yes; else goto no;`
-    EitherLabel(ExprRef<'a>, LabelId, LabelId),
     Branch(ExprRef<'a>, structure::Node, structure::Node),
     Switch(&'a Switch<'a>),
 }
@@ -84,11 +81,11 @@ impl<'a> Lowering<'_, '_, 'a> {
             Compound(statements) => {
                 return statements.iter().fold(node, |node, statement| self.append(statement, node, false));
             }
-            Goto(label) => self.nodes[node].exit = Exit::Goto(label),
+            Goto(label) => self.nodes[node].exit = Exit::To(self.label_node(label)),
             If(condition, &Stmt { kind: Goto(yes), .. }, Some(&Stmt { kind: Goto(no), .. }))
                 if statement.jumps.len() == 2 =>
             {
-                self.nodes[node].exit = Exit::EitherLabel(condition, yes, no);
+                self.nodes[node].exit = Exit::Branch(condition, self.label_node(yes), self.label_node(no));
             }
             _ => {
                 self.nodes[node].statements.push((statement, may_be_skipped));
@@ -113,8 +110,14 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// Starts a label's node, which control falls into from another.
     fn pass_label(&mut self, from: structure::Node, label: LabelId) -> structure::Node {
-        let node = self.new_node();
-        (self.nodes[from].exit, self.targets[label as usize]) = (Exit::To(node), Target::Node(node));
+        let node = self.label_node(label);
+        self.nodes[from].exit = Exit::To(node);
+        node
+    }
+
+    fn label_node(&mut self, label: LabelId) -> structure::Node {
+        let node = self.node_of(label).unwrap_or_else(|| self.new_node());
+        self.targets[label as usize] = Target::Node(node);
         node
     }
 
@@ -136,8 +139,6 @@ impl<'a> Lowering<'_, '_, 'a> {
         match node.exit {
             Exit::Return => {}
             Exit::To(next) => successors.push(next),
-            Exit::Goto(label) => successors.extend(node_of(&label)),
-            Exit::EitherLabel(_, yes, no) => successors.extend([yes, no].iter().filter_map(node_of)),
             Exit::Branch(_, yes, no) => successors.extend([yes, no]),
             Exit::Switch(switch) => successors
                 .extend(switch.cases.iter().map(|case| &case.label).chain([&switch.default]).filter_map(node_of)),
@@ -169,16 +170,11 @@ impl Graph for Lowering<'_, '_, '_> {
                 let zeros: Vec<_> = types.into_iter().map(|ty| self.builder.constant(ty, 0)).collect();
                 self.builder.jump(Label::BODY, &zeros);
             }
-            Exit::To(next) => structure::jump(self, next),
-            Exit::Goto(label) => self.jump(label),
-            Exit::EitherLabel(condition, yes, no) => {
-                let condition = self.condition(condition);
-                structure::branch(self, condition, |this, holds| this.jump(if holds { yes } else { no }));
-            }
+            Exit::To(next) => structure::finish(self, next),
             Exit::Branch(condition, yes, no) => {
                 self.locate(condition.span);
                 let condition = self.condition(condition);
-                structure::branch(self, condition, |this, holds| structure::jump(this, if holds { yes } else { no }));
+                structure::branch(self, condition, yes, no);
             }
             Exit::Switch(switch) => {
                 self.locate(switch.value.span);

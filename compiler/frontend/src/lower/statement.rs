@@ -56,7 +56,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.jump(switch.default);
     }
 
-    pub(super) fn jump(&mut self, label: LabelId) {
+    fn jump(&mut self, label: LabelId) {
         match self.targets[label as usize] {
             Target::After(construct) => self.builder.jump(construct, &[]),
             Target::Node(node) => structure::jump(self, node),
