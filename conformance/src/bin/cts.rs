@@ -24,7 +24,8 @@ const SUITES: &[(&str, &str)] = &[
     ("device_partition", "device_partition/test_device_partition"),
     ("thread_dimensions", "thread_dimensions/test_thread_dimensions"),
     ("allocations", "allocations/test_allocations single 5"),
-    ("non_uniform_work_group", "non_uniform_work_group/test_non_uniform_work_group"),
+    // This suite drops its first argument.
+    ("non_uniform_work_group", "non_uniform_work_group/test_non_uniform_work_group cpu"),
     ("SVM", "SVM/test_svm"),
     ("commonfns", "commonfns/test_commonfns"),
     ("geometrics", "geometrics/test_geometrics"),
@@ -78,6 +79,8 @@ struct Runner {
     output: PathBuf,
     time_limit: Duration,
     resumes: bool,
+    /// For every suite.
+    options: Vec<String>,
 }
 
 fn main() -> ExitCode {
@@ -101,6 +104,13 @@ fn main() -> ExitCode {
                 .num_args(0..)
                 .help("A sub-test may end in * [default: all]"),
         )
+        .arg(
+            Arg::new("options")
+                .value_name("OPTION")
+                .num_args(0..)
+                .last(true)
+                .help("For the suites, such as small_images"),
+        )
         .after_help(format!("Suites: {}", SUITES.iter().map(|suite| suite.0).collect::<Vec<_>>().join(" ")))
         .get_matches();
     let path = |name| arguments.get_one::<PathBuf>(name).cloned();
@@ -109,6 +119,7 @@ fn main() -> ExitCode {
         output: path("output").unwrap_or_default(),
         time_limit: Duration::from_secs(arguments.get_one("seconds").copied().unwrap_or_default()),
         resumes: arguments.get_flag("resume"),
+        options: arguments.get_many("options").into_iter().flatten().cloned().collect(),
     };
     let wanted: Vec<&str> = match arguments.get_many::<String>("suites") {
         Some(names) => names.map(String::as_str).collect(),
@@ -201,7 +212,7 @@ impl Runner {
         let program =
             program.canonicalize().map_err(|error| io::Error::other(format!("{}: {error}", program.display())))?;
         let mut command = Command::new(&program);
-        command.args(words).current_dir(program.parent().unwrap_or(&program));
+        command.args(words).args(&self.options).current_dir(program.parent().unwrap_or(&program));
         command.env("OCL_ICD_VENDORS", self.output.join("vendors").canonicalize()?).env_remove("OCL_ICD_FILENAMES");
         Ok(command)
     }
