@@ -1,5 +1,6 @@
 """Builds the driver and the command with Cargo, and puts them in the wheel."""
 
+import os
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -11,10 +12,11 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class CargoHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
-        subprocess.run(["make", "all", "TARGET=target"], cwd=root, check=True)
+        target = root / os.environ.get("CARGO_TARGET_DIR", "target")
+        subprocess.run(["make", "all", f"TARGET={target}"], cwd=root, check=True)
         build_data["force_include"] = {
-            str(root / "target/release/libjetcl.so"): "jetcl/libjetcl.so",
-            str(root / "target/release/jetcl"): "jetcl/jetcl",
+            str(target / "release/libjetcl.so"): "jetcl/libjetcl.so",
+            str(target / "release/jetcl"): "jetcl/jetcl",
             # The loader in PyOpenCL's wheel also looks in this folder, and reads paths relative to it.
             str(root / "vendors/python/pyopencl-entry"): "pyopencl/.libs/jetcl.icd",
         }

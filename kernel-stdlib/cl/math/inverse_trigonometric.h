@@ -19,24 +19,24 @@ static T arccosine(T x, T unit, T half_turn) {
     return fma(copysign(arc(fabs(x)), x), is_large ? 2 * unit : -unit, start);
 }
 
-// Of a ratio up to 1. Beyond a sixteenth of a turn, it is measured back from an eighth.
-static T small_arctangent(T above, T below, T unit, T half_turn) {
+// Of a ratio up to 1, or of its inverse if `is_steep`. It is measured from the nearest eighth of a turn.
+static T quadrant_arctangent(T above, T below, bool is_steep, T unit, T half_turn) {
     bool is_far = above > below * (T)(M_SQRT2 - 1);
     T r = (is_far ? above - below : above) / (is_far ? below + above : below), square = r * r;
-    T angle = fma(atan_polynomial(square) * square, r, r) * unit;
-    return is_far ? angle + half_turn / 4 : angle;
+    T start = is_far ? half_turn / 4 : is_steep ? half_turn / 2 : 0;
+    return fma(fma(atan_polynomial(square) * square, r, r), is_steep ? -unit : unit, start);
 }
 
 static T arctangent(T x, T unit, T half_turn) {
-    T size = fabs(x), angle = small_arctangent(AT_MOST(size, 1), AT_LEAST(size, 1), unit, half_turn);
-    return copysign(size > 1 ? half_turn / 2 - angle : angle, x);
+    T size = fabs(x);
+    return copysign(quadrant_arctangent(AT_MOST(size, 1), AT_LEAST(size, 1), size > 1, unit, half_turn), x);
 }
 
 static T arctangent2(T y, T x, T unit, T half_turn) {
     T across = fabs(x), up = fabs(y);
     bool is_steep = up > across;
-    T angle = small_arctangent((is_steep ? across : up) / (is_steep ? up : across), (T)1, unit, half_turn);
-    angle = up == across ? (up == 0 ? 0 : half_turn / 4) : is_steep ? half_turn / 2 - angle : angle;
+    T angle = quadrant_arctangent((is_steep ? across : up) / (is_steep ? up : across), (T)1, is_steep, unit, half_turn);
+    angle = up == across ? (up == 0 ? 0 : half_turn / 4) : angle;
     return copysign(AS(U, x) & SIGN_BIT ? half_turn - angle : angle, y);
 }
 
