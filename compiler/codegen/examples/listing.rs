@@ -6,7 +6,7 @@ use std::time::Instant;
 use jetcl_codegen::{Backend, compile, listing};
 use jetcl_ir::{Function, Label};
 
-const ROUNDS: usize = 100;
+const ROUNDS: usize = 10;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let name = std::env::args().nth(1).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The instructions that are used, by their names in the manuals. A code reads as the manuals print it: a mandatory
 //! prefix, the escape bytes of its map, then the opcode.
 
-use jetcl_ir::Type;
+use jetcl_ir::{BinaryOp, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Opcode {
@@ -208,7 +208,7 @@ impl Opcode {
 
 pub(crate) const COPY: Opcode = new(Scheme::Nothing, 0);
 
-/// The eight operations that share the forms of `add`.
+/// Operations that share the forms of `add`.
 #[derive(Clone, Copy)]
 pub(crate) enum Alu {
     Add = 0,
@@ -220,6 +220,21 @@ pub(crate) enum Alu {
 }
 
 impl Alu {
+    pub fn of(op: BinaryOp) -> Option<Alu> {
+        match op {
+            BinaryOp::Add => Some(Alu::Add),
+            BinaryOp::Or => Some(Alu::Or),
+            BinaryOp::And => Some(Alu::And),
+            BinaryOp::Sub => Some(Alu::Sub),
+            BinaryOp::Xor => Some(Alu::Xor),
+            _ => None,
+        }
+    }
+
+    pub const fn on_memory(self) -> Opcode {
+        legacy(0x01).plus(8 * self as u8)
+    }
+
     pub const fn with_operand(self) -> Opcode {
         legacy(0x03).plus(8 * self as u8)
     }
@@ -260,6 +275,7 @@ pub(crate) const SHRX: Opcode = new(Scheme::Bmi, 0xF20F38F7);
 pub(crate) const SARX: Opcode = new(Scheme::Bmi, 0xF30F38F7);
 pub(crate) const RORX: Opcode = new(Scheme::Bmi, 0xF20F3AF0);
 pub(crate) const ANDN: Opcode = new(Scheme::Bmi, 0x0F38F2);
+pub(crate) const BLSR: Opcode = new(Scheme::Bmi, 0x0F38F3).digit(1).output(Output::Vvvv);
 pub(crate) const LZCNT: Opcode = legacy(0xF30FBD);
 pub(crate) const TZCNT: Opcode = legacy(0xF30FBC);
 pub(crate) const POPCNT: Opcode = legacy(0xF30FB8);

@@ -4,6 +4,7 @@ mod generator;
 mod interpreter;
 mod pages;
 mod programs;
+mod selection;
 
 use jetcl_codegen::{Backend, compile, listing};
 use jetcl_ir::{Function, verify};
@@ -30,11 +31,11 @@ unsafe fn run(backend: Backend, functions: &[Function], memory: *mut u8) {
 }
 
 /// The first function takes the address of `memory`, and stays within it.
-fn check(name: &str, functions: &[Function], memory: &[u64]) {
+fn check(name: &str, functions: &[Function], memory: &[u64], back_ends: impl Iterator<Item = Backend>) {
     functions.iter().for_each(|func| verify(func).unwrap());
     let mut expected = memory.to_vec();
     interpreter::interpret(functions, &mut expected);
-    for backend in back_ends() {
+    for backend in back_ends {
         let mut actual = memory.to_vec();
         // SAFETY: the interpreter has just run the same accesses with bounds checks.
         unsafe { run(backend, functions, actual.as_mut_ptr().cast()) };

@@ -1,7 +1,10 @@
 //! Each operation alone, and random programs. `JETCL_TEST_SEEDS` sets how many of those.
 
-use crate::check;
+use jetcl_codegen::Backend;
+use jetcl_cranelift::Machine;
+
 use crate::generator::{Generator, LANES, signatures};
+use crate::{back_ends, check};
 
 #[test]
 fn every_operation_on_every_type() {
@@ -13,7 +16,19 @@ fn every_operation_on_every_type() {
             }
         }
         let (functions, memory) = generator.finish();
-        check(&format!("{signature:?}"), &functions, &memory);
+        check(&format!("{signature:?}"), &functions, &memory, back_ends());
+    }
+}
+
+#[test]
+fn every_operation_compiles_for_aarch64() {
+    let machine = Machine::named("aarch64-unknown-linux-gnu").unwrap();
+    for (signature, seed) in LANES.into_iter().flat_map(signatures).zip(0..) {
+        let mut generator = Generator::new(seed);
+        generator.signatures = vec![signature.clone()];
+        generator.statements(12, 1);
+        let code = machine.compile(&generator.finish().0).unwrap_or_else(|error| panic!("{signature:?}: {error}"));
+        assert!(code.bytes.as_chunks().0.contains(&0xd65f_03c0_u32.to_le_bytes()), "{signature:?} has no `ret`");
     }
 }
 
@@ -37,7 +52,9 @@ fn check_program(seed: u64, statements: usize, depth: u32, reach: usize) {
     (generator.signatures, generator.reach) = (choices, reach);
     generator.statements(statements, depth);
     let (functions, memory) = generator.finish();
-    check(&format!("seed {seed}"), &functions, &memory);
+    // Cranelift's allocator is not ours to test, and is slow when it spills.
+    let chosen = back_ends().filter(|&backend| reach < 16 || backend != Backend::Cranelift);
+    check(&format!("seed {seed}"), &functions, &memory, chosen);
 }
 
 #[test]
@@ -55,5 +72,5 @@ fn control_flow() {
 
 #[test]
 fn control_flow_under_register_pressure() {
-    seeds().step_by(10).for_each(|seed| check_program(seed, 100, 3, 48));
+    seeds().step_by(4).for_each(|seed| check_program(seed, 100, 3, 48));
 }

@@ -35,12 +35,14 @@ impl<'a> Allocator<'a> {
     pub(super) fn jump(&mut self, condition: Option<Condition>, label: usize, args: &'a [Reg]) {
         let arrival = Arrival { edge: self.edges.len(), holders: self.holders, args };
         self.edges.push(Edge { label, moves: Vec::new() });
-        self.steps.push(Step::Jump(condition, arrival.edge));
         self.is_reachable = condition.is_some();
         if let Some(open) = self.loops.last().filter(|open| open.label == label) {
-            let holders = open.holders;
-            return self.connect(&arrival, label, &holders);
+            let (holders, start) = (open.holders, open.start);
+            self.connect(&arrival, label, &holders);
+            self.move_early(arrival.edge, start);
+            return self.steps.push(Step::Jump(condition, arrival.edge));
         }
+        self.steps.push(Step::Jump(condition, arrival.edge));
         if self.arrivals[label].is_empty() && self.liveness.loop_end(label).is_none() {
             for (&param, &arg) in self.program.labels[label].iter().zip(args) {
                 let wanted = self.preference(param);
@@ -49,6 +51,21 @@ impl<'a> Allocator<'a> {
         }
         self.arrivals[label].push(arrival);
         self.refresh(args.iter().fold(0, |set, &arg| set | bit(self.location(arg))));
+    }
+
+    /// Makes the moves of a loop's backward jump before it, if they overwrite nothing that the way out needs.
+    fn move_early(&mut self, edge: usize, loop_start: u32) {
+        let mut overwritten = 0;
+        for step in &self.edges[edge].moves {
+            let Place::Reg(reg) = step.to else { return };
+            overwritten |= bit(reg) & self.occupied;
+        }
+        let is_dead =
+            |value: Reg| self.liveness.definition(value) >= loop_start && self.liveness.end(value) <= self.position;
+        if members(overwritten).all(|reg| is_dead(self.holders[reg.index()])) {
+            members(overwritten).for_each(|reg| self.release(reg));
+            self.steps.extend(self.edges[edge].moves.drain(..).map(Step::Move));
+        }
     }
 
     pub(super) fn leave_finished_loop(&mut self) {

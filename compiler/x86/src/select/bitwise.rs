@@ -40,14 +40,18 @@ impl Selector<'_> {
             return self.define_from_pair(ty, Inst::new(opcode, width(ty)), negated, other);
         }
         let (a, b) = self.commuted(inst.args[0], inst.args[1]);
-        let (alu, opcode) = match op {
-            BinaryOp::And => (Alu::And, VPANDD),
-            BinaryOp::Or => (Alu::Or, VPORD),
-            _ => (Alu::Xor, VPXORD),
-        };
         if !ty.is_vector() {
-            return self.alu(alu, ty, a, b);
+            let is_one_less = |x, than| matches!(self.absorbed(Op::Binary(BinaryOp::Add), x), Some(&[x, step]) if x == than && self.immediate(step) == Some(-1));
+            return match [(a, b), (b, a)].into_iter().find(|&(x, than)| op == BinaryOp::And && is_one_less(x, than)) {
+                Some((_, x)) => self.define_from(ty, Inst::new(BLSR, width(ty)), x),
+                None => self.alu(Alu::of(op).expect("a bitwise operation"), ty, a, b),
+            };
         }
+        let opcode = match op {
+            BinaryOp::And => VPANDD,
+            BinaryOp::Or => VPORD,
+            _ => VPXORD,
+        };
         self.define_from_pair(ty, Inst::new(opcode.of(ty), width(ty)).freedom(Freedom::Commutes), a, b)
     }
 

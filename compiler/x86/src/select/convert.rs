@@ -25,8 +25,6 @@ impl Selector<'_> {
                 self.low_lane_bits(to, x)
             }
             SignExtend => self.define_from(to, Inst::new(MOVSXD, 8), x),
-            // A load has cleared the upper half already.
-            ZeroExtend if matches!(self.func[x].op, Op::Load(_)) && !self.is_memory(x) => self.reg(x),
             ZeroExtend | Truncate => self.define_from(to, Inst::new(MOV, 4), x),
             SignedToFloat | UnsignedToFloat => {
                 let opcode = if op == SignedToFloat { VCVTSI2SS } else { VCVTUSI2SS };

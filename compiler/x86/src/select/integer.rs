@@ -98,6 +98,15 @@ impl Selector<'_> {
         self.define_from(ty, Inst::new(op.with_operand(), width(ty)).tied(a).freedom(freedom), b)
     }
 
+    /// `a + (mask ? x : 0)` is one masked addition, and likewise for a subtraction.
+    fn conditional_sum(&mut self, opcode: Opcode, ty: Type, a: Value, b: Value) -> Option<Reg> {
+        let &[mask, x, zero] = self.absorbed(Op::Select, b)? else { return None };
+        (self.isa.is_avx512() && self.func.constant(zero) == Some(0)).then(|| {
+            let inst = Inst::new(opcode, width(ty)).tied(self.reg(a)).mask(self.reg(mask));
+            self.define_from_pair(ty, inst, a, x)
+        })
+    }
+
     fn vector_binary(&mut self, op: BinaryOp, ty: Type, a: Value, b: Value) -> Reg {
         if let (Shl | LShr | AShr | RotateLeft, Some(count)) = (op, self.func.constant(b)) {
             let opcode = match op {
@@ -126,6 +135,10 @@ impl Selector<'_> {
             UMax => VPMAXUD.of(ty),
             _ => unreachable!("`{}` on {ty} in legal form", op.name()),
         };
+        let orders = &[(a, b), (b, a)][..usize::from(op == Add) + usize::from(matches!(op, Add | Sub))];
+        if let Some(sum) = orders.iter().find_map(|&(a, b)| self.conditional_sum(opcode, ty, a, b)) {
+            return sum;
+        }
         let freedom = if op.is_commutative() { Freedom::Commutes } else { Freedom::None };
         self.define_from_pair(ty, Inst::new(opcode, width(ty)).freedom(freedom), a, b)
     }

@@ -65,7 +65,19 @@ impl Selector<'_> {
         {
             return self.select(ty, opposite, if_false, if_true);
         }
-        let mask = if ty.is_vector() { self.reg(condition) } else { self.scalar_mask(ty, condition) };
+        let is_zero = |value| self.func.constant(value) == Some(0);
+        // The opposite comparison costs the same, and may let the other side take the mask.
+        let is_reversed = self.isa.is_avx512()
+            && ty.is_vector()
+            && matches!(self.func[condition].op, Op::Compare(_))
+            && self.can_absorb(condition)
+            && (is_zero(if_true) || !self.is_maskable(if_true, condition) && self.is_maskable(if_false, condition));
+        let (if_true, if_false) = if is_reversed { (if_false, if_true) } else { (if_true, if_false) };
+        let mask = match ty.is_vector() {
+            _ if is_reversed => self.compare_lanes(condition, true, Reg::NONE),
+            true => self.reg(condition),
+            false => self.scalar_mask(ty, condition),
+        };
         let is_zero = |value| self.func.constant(value) == Some(0);
         let new = |opcode: Opcode| Inst::new(opcode.of(ty), width(ty));
         if !self.isa.is_avx512() {

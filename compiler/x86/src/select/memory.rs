@@ -155,11 +155,29 @@ impl Selector<'_> {
         self.define(ty, inst.memory(address))
     }
 
+    /// The one instruction that loads a scalar, changes it and stores it back, if a store is that.
+    fn update(&mut self, bytes: u8, address: Value, value: Value) -> Option<Inst> {
+        let inst = &self.func[value];
+        let (Op::Binary(op), &[old, change]) = (inst.op, &inst.args[..]) else { return None };
+        let is_whole_scalar = !inst.ty.is_vector() && bytes == inst.ty.lane_bytes();
+        let is_in_place =
+            self.can_absorb(value) && self.can_absorb(old) && self.reloadable(old, bytes) == Some(address);
+        let op = Alu::of(op).filter(|_| is_whole_scalar && is_in_place)?;
+        let inst = match self.immediate(change) {
+            Some(bits) => Inst::new(op.with_immediate(), bytes).immediate(bits),
+            None => Inst::new(op.on_memory(), bytes).reg(self.reg(change)),
+        };
+        Some(inst.memory(self.address(address)))
+    }
+
     fn store(&mut self, bytes: u8, address: Value, mut value: Value, mask: Reg) {
         if let Some(&[original]) = self.operands_of(Op::Convert(ConvertOp::Bitcast), value).filter(|_| bytes >= 4) {
             value = original;
         }
         let ty = self.func.ty(value);
+        if let Some(update) = self.update(bytes, address, value) {
+            return self.effect(update);
+        }
         let inst = match self.immediate(value).filter(|_| !ty.is_vector()) {
             Some(bits) => Inst::new(if bytes == 1 { MOV_IMM_BYTE } else { MOV_IMM }, bytes).immediate(bits),
             None => {

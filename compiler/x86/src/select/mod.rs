@@ -161,7 +161,30 @@ impl<'a> Selector<'a> {
         match inst.op {
             Op::Convert(ConvertOp::Bitcast) if inst.ty.is_vector() => Some(inst.args[0]),
             Op::Convert(ConvertOp::Truncate) if !inst.ty.is_vector() => Some(inst.args[0]),
+            Op::Convert(op @ (ConvertOp::ZeroExtend | ConvertOp::SignExtend)) if !inst.ty.is_vector() => {
+                let bits = self.bits_in_register(inst.args[0], 3);
+                (bits < 32 || bits == 32 && op == ConvertOp::ZeroExtend).then_some(inst.args[0])
+            }
             _ => None,
+        }
+    }
+
+    /// How many low bits of an `i32`'s register can be set. An instruction that computes one clears the upper half.
+    fn bits_in_register(&self, value: Value, depth: u32) -> u32 {
+        let inst = &self.func[value];
+        let operand =
+            |index: usize| if depth == 0 { 32 } else { self.bits_in_register(inst.args[index], depth - 1).min(32) };
+        let count = || self.func.constant(inst.args[1]).map(|count| count as u32 % 32);
+        match inst.op {
+            Op::Const(bits) => u64::BITS - bits.leading_zeros(),
+            Op::Load(access) => 8 * u32::from(access.bytes),
+            Op::Unary(UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount) => 6,
+            Op::Binary(BinaryOp::And) => operand(0).min(operand(1)),
+            Op::Binary(BinaryOp::Add) => (operand(0).max(operand(1)) + 1).min(32),
+            Op::Binary(BinaryOp::Shl) => (operand(0) + count().unwrap_or(31)).min(32),
+            Op::Binary(BinaryOp::LShr) => operand(0).saturating_sub(count().unwrap_or(0)),
+            Op::Binary(_) => 32,
+            _ => 64,
         }
     }
 

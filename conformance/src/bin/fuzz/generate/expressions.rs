@@ -134,6 +134,19 @@ impl Generator<'_> {
         };
         let variable = match kind {
             0..3 => self.variable_where(|duty, other| is_usable(duty, other) && other.scalar == ty.scalar),
+            5 if self.chance(3) => {
+                // An id that wraps from one work-item to the next, and is then extended.
+                let (start, narrow) = (
+                    self.pick(&[0x7fff_fff5, -9, 0x7ff5]),
+                    self.pick(&[Scalar::Int, Scalar::Int, Scalar::Uint, Scalar::Short]),
+                );
+                Some(
+                    (self.term(is_uniform).to(Type::UINT) + start)
+                        .to(narrow.times(1))
+                        .to(Scalar::Long.times(1))
+                        .infix(">>", 12),
+                )
+            }
             6 => self.load(ty, is_uniform, 0),
             _ => self.variable_where(is_usable),
         };
