@@ -64,7 +64,8 @@ enum Emitter {
 }
 
 impl Executable {
-    fn new(code: MachineCode) -> Result<Executable, Error> {
+    /// Places code, which is for this CPU, in memory.
+    pub fn new(code: MachineCode) -> Result<Executable, Error> {
         let mut memory = MmapMut::map_anon(code.bytes.len())?;
         memory.copy_from_slice(&code.bytes);
         for (at, target) in code.pointers {

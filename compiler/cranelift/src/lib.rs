@@ -6,6 +6,9 @@ mod lanes;
 mod target;
 mod translate;
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::__m128i;
+
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, LibCall};
@@ -113,6 +116,16 @@ fn library_function(call: LibCall) -> Result<usize, Error> {
         LibCall::NearestF64 => with_c_convention!(libm::rint, f64, x),
         LibCall::FmaF32 => with_c_convention!(libm::fmaf, f32, a, b, c),
         LibCall::FmaF64 => with_c_convention!(libm::fma, f64, a, b, c),
+        #[cfg(target_arch = "x86_64")]
+        LibCall::X86Pshufb => shuffle_bytes as *const () as usize,
         _ => return Err(Error(format!("this CPU needs {call}, which is not supplied"))),
     })
+}
+
+/// SSSE3's `pshufb`.
+#[cfg(target_arch = "x86_64")]
+#[expect(improper_ctypes_definitions, reason = "System V passes these in vector registers, as Cranelift does")]
+extern "C" fn shuffle_bytes(bytes: __m128i, picks: __m128i) -> __m128i {
+    let [bytes, picks]: [[u8; 16]; 2] = bytemuck::cast([bytes, picks]);
+    bytemuck::cast(picks.map(|pick| if pick < 0x80 { bytes[usize::from(pick % 16)] } else { 0 }))
 }

@@ -162,6 +162,11 @@ impl Translator<'_> {
     /// A vector of less than 16 bytes moves as one integer.
     fn load(&mut self, ty: Type, element_bytes: u8, address: clif::Value) -> clif::Value {
         let bytes = ty.lanes * element_bytes;
+        if bytes == 16 {
+            // Without the cast, Cranelift folds the load into SSE comparisons, which fault unless it is aligned.
+            let vector = self.out.ins().load(types::I8X16, MemFlagsData::new(), address, 0);
+            return self.cast(register_type(ty), vector);
+        }
         if u32::from(bytes) == register_type(ty).bytes() {
             return self.out.ins().load(register_type(ty), MemFlagsData::new(), address, 0);
         }

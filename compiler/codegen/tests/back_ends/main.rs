@@ -6,7 +6,7 @@ mod pages;
 mod programs;
 mod selection;
 
-use jetcl_codegen::{Backend, compile, listing};
+use jetcl_codegen::{Backend, Executable, compile, listing};
 use jetcl_ir::{Function, verify};
 
 /// The back ends that this CPU runs.
@@ -23,26 +23,28 @@ fn back_ends() -> impl Iterator<Item = Backend> {
 ///
 /// # Safety
 ///
-/// The functions touch only memory that is theirs to touch.
-unsafe fn run(backend: Backend, functions: &[Function], memory: *mut u8) {
-    let executable = compile(backend, functions).unwrap();
+/// The code touches only memory that is its to touch.
+unsafe fn run(executable: &Executable, memory: *mut u8) {
     // SAFETY: the entry takes one `i64`, and the caller answers for what it does.
     unsafe { std::mem::transmute::<usize, extern "C" fn(*mut u8)>(executable.entry)(memory) }
 }
 
-/// The first function takes the address of `memory`, and stays within it.
+/// How the functions' code differs from the interpreter, if it does. The first takes the address of `memory`.
+fn difference(functions: &[Function], executable: &Executable, memory: &[u64]) -> Option<String> {
+    let (mut expected, mut actual) = (memory.to_vec(), memory.to_vec());
+    interpreter::interpret(functions, &mut expected);
+    // SAFETY: the interpreter has just run the same accesses with bounds checks.
+    unsafe { run(executable, actual.as_mut_ptr().cast()) };
+    let at = (0..memory.len()).find(|&at| actual[at] != expected[at])?;
+    Some(format!("{:#018x} for {:#018x} at offset {}", actual[at], expected[at], 8 * at))
+}
+
 fn check(name: &str, functions: &[Function], memory: &[u64], back_ends: impl Iterator<Item = Backend>) {
     functions.iter().for_each(|func| verify(func).unwrap());
-    let mut expected = memory.to_vec();
-    interpreter::interpret(functions, &mut expected);
     for backend in back_ends {
-        let mut actual = memory.to_vec();
-        // SAFETY: the interpreter has just run the same accesses with bounds checks.
-        unsafe { run(backend, functions, actual.as_mut_ptr().cast()) };
-        if let Some(at) = (0..memory.len()).find(|&at| actual[at] != expected[at]) {
-            let (offset, actual, expected) = (8 * at, actual[at], expected[at]);
+        if let Some(difference) = difference(functions, &compile(backend, functions).unwrap(), memory) {
             let (text, code) = (&functions[0], listing(backend, functions).unwrap());
-            panic!("{text}\n{code}\n{name} on {backend:?}: {actual:#018x} for {expected:#018x} at offset {offset}");
+            panic!("{text}\n{code}\n{name} on {backend:?}: {difference}");
         }
     }
 }

@@ -21,7 +21,7 @@ fn run_at_edge(body: &str, edge: usize) -> Vec<Vec<u8>> {
             for guard in [0, 2 * PAGE] {
                 assert_eq!(libc::mprotect(memory.as_mut_ptr().add(guard).cast(), PAGE, libc::PROT_NONE), 0);
             }
-            run(backend, &functions, memory.as_mut_ptr().add(PAGE + edge));
+            run(&compile(backend, &functions).unwrap(), memory.as_mut_ptr().add(PAGE + edge));
         }
         memory[PAGE..2 * PAGE].to_vec()
     };

@@ -1,34 +1,46 @@
 //! Each operation alone, and random programs. `JETCL_TEST_SEEDS` sets how many of those.
 
-use jetcl_codegen::Backend;
+use jetcl_codegen::{Backend, Executable};
 use jetcl_cranelift::Machine;
+use jetcl_ir::Function;
 
 use crate::generator::{Generator, LANES, signatures};
-use crate::{back_ends, check};
+use crate::{back_ends, check, difference};
 
-#[test]
-fn every_operation_on_every_type() {
-    for (signature, seed) in LANES.into_iter().flat_map(signatures).zip(0..) {
+/// For each operation and type, a program that runs it on many operands, and its memory.
+fn each_operation(count: usize) -> impl Iterator<Item = (String, [Function; 2], Vec<u64>)> {
+    LANES.into_iter().flat_map(signatures).zip(0..).map(move |(signature, seed)| {
         let mut generator = Generator::new(seed);
-        for _ in 0..24 {
+        for _ in 0..count {
             if let Some(value) = generator.operation(&signature) {
                 generator.observe(value);
             }
         }
         let (functions, memory) = generator.finish();
-        check(&format!("{signature:?}"), &functions, &memory, back_ends());
+        (format!("{signature:?}"), functions, memory)
+    })
+}
+
+#[test]
+fn every_operation_on_every_type() {
+    each_operation(24).for_each(|(name, functions, memory)| check(&name, &functions, &memory, back_ends()));
+}
+
+#[test]
+fn every_operation_without_the_extensions_of_this_cpu() {
+    let machine = Machine::named(&format!("{}-unknown-linux-gnu", std::env::consts::ARCH)).unwrap();
+    for (name, functions, memory) in each_operation(8) {
+        let executable = Executable::new(machine.compile(&functions).unwrap()).unwrap();
+        assert_eq!(difference(&functions, &executable, &memory), None, "{name}");
     }
 }
 
 #[test]
 fn every_operation_compiles_for_aarch64() {
     let machine = Machine::named("aarch64-unknown-linux-gnu").unwrap();
-    for (signature, seed) in LANES.into_iter().flat_map(signatures).zip(0..) {
-        let mut generator = Generator::new(seed);
-        generator.signatures = vec![signature.clone()];
-        generator.statements(12, 1);
-        let code = machine.compile(&generator.finish().0).unwrap_or_else(|error| panic!("{signature:?}: {error}"));
-        assert!(code.bytes.as_chunks().0.contains(&0xd65f_03c0_u32.to_le_bytes()), "{signature:?} has no `ret`");
+    for (name, functions, _) in each_operation(8) {
+        let code = machine.compile(&functions).unwrap_or_else(|error| panic!("{name}: {error}"));
+        assert!(code.bytes.as_chunks().0.contains(&0xd65f_03c0_u32.to_le_bytes()), "{name} has no `ret`");
     }
 }
 
