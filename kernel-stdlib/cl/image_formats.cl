@@ -7,7 +7,7 @@
 //   bits 32-55   for each component, 6 bits: its width, or 0 if the format lacks it
 //   bits 56-58   the logarithm of the pixel's size in bytes
 //   bits 59-61   the encoding, as below
-//   bit 62       whether the border is transparent although the format has no alpha
+//   bit 62       whether alpha reads as 1 although it is stored
 //   bit 63       whether an offset may need more than 31 bits
 //
 // A colour travels as a uint4, which holds the bits of floats unless the format is an integer one.
@@ -25,7 +25,7 @@
 #define WIDTH(layout, component) ((uint)(layout >> (32 + 6 * component)) & 63)
 #define LOG_BYTES(layout) ((uint)(layout >> 56) & 7)
 #define ENCODING(layout) ((uint)(layout >> 59) & 7)
-#define HAS_CLEAR_BORDER(layout) (layout >> 62 & 1)
+#define IGNORES_ALPHA(layout) (layout >> 62 & 1)
 #define IS_LARGE(layout) (layout >> 63)
 
 // The runtime's `Descriptor`. The layers of an array are its slices.
@@ -122,7 +122,7 @@ INLINE bool is_in_image(constant ImageLevel *level, int x, int y, int z, int axe
 INLINE uint4 read_pixel(ulong layout, global const uchar *address, bool is_inside) {
     uint4 pixel = 0;
     if (is_inside) pixel = load_pixel(layout, address);
-    uint alpha = HAS_CLEAR_BORDER(layout) && !is_inside ? 0 : decode_component(layout, pixel, 3);
+    uint alpha = IGNORES_ALPHA(layout) ? as_uint(1.0f) : decode_component(layout, pixel, 3);
     return (uint4)(decode_component(layout, pixel, 0), decode_component(layout, pixel, 1),
                    decode_component(layout, pixel, 2), alpha);
 }

@@ -74,9 +74,9 @@ impl Event {
         Arc::new(event)
     }
 
-    /// A command that has already run. `start` is present if its queue profiles.
-    pub(crate) fn new_done(queue: Arc<Queue>, command_type: u32, status: i32, start: Option<u64>) -> Arc<Event> {
-        let times = start.map(|start| [now(), start, start, start]);
+    /// A command that has already run. `times` says when it was queued, submitted and started, if its queue profiles.
+    pub(crate) fn new_done(queue: Arc<Queue>, command_type: u32, status: i32, times: Option<[u64; 3]>) -> Arc<Event> {
+        let times = times.map(|[queued, submitted, started]| [now(), started, submitted, queued]);
         Arc::new(Event::new(Owner::Queue(queue), command_type, status, times))
     }
 

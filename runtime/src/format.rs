@@ -28,7 +28,7 @@ const ORDERS: [(u32, &[usize]); 16] = [
     (cl::CL_DEPTH, &[0]),
     (cl::CL_sRGBA, &[0, 1, 2, 3]),
     (cl::CL_sBGRA, &[2, 1, 0, 3]),
-    (cl::CL_sRGBx, &[0, 1, 2]),
+    (cl::CL_sRGBx, &[0, 1, 2, 3]),
 ];
 
 /// Orders that the specification names, and that no image here can have.
@@ -111,7 +111,7 @@ impl Format {
         let (components, encoding) = self.parts();
         match encoding {
             Encoding::Packed(bytes, _) => bytes,
-            _ => components.len().next_power_of_two() * encoding.bytes(),
+            _ => components.len() * encoding.bytes(),
         }
     }
 
@@ -158,8 +158,8 @@ impl Format {
             Encoding::Unsigned(_) => 5,
         };
         let fields: u64 = self.fields().flat_map(spread).map(place).sum();
-        let has_clear_border = matches!(self.order, cl::CL_RGBx | cl::CL_sRGBx);
-        fields | u64::from(self.pixel_bytes().ilog2()) << 56 | encoding << 59 | u64::from(has_clear_border) << 62
+        let ignores_alpha = self.order == cl::CL_sRGBx;
+        fields | u64::from(self.pixel_bytes().ilog2()) << 56 | encoding << 59 | u64::from(ignores_alpha) << 62
     }
 
     fn fields(self) -> impl Iterator<Item = Field> {

@@ -75,11 +75,11 @@ impl Queue {
             || follows_all && !pending.unordered.is_empty();
         if can_run_now && !is_blocked {
             // The lock keeps other threads' commands behind this one, which needs no event unless one is wanted.
-            let start = (request.wants_event && self.is_profiling()).then(now);
+            let times = (request.wants_event && self.is_profiling()).then(|| [now(), now(), now()]);
             let outcome = run_alone(&work);
             drop(pending);
             let status = status_of(outcome, &self.context);
-            return Ok(request.wants_event.then(|| Event::new_done(self.clone(), request.command_type, status, start)));
+            return Ok(request.wants_event.then(|| Event::new_done(self.clone(), request.command_type, status, times)));
         }
 
         let event = Event::new_command(self.clone(), request.command_type, Box::new(work));
