@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jetcl_codegen::{Backend, Executable};
 use jetcl_ir::{FuncId, Function, Label, Op, Space};
-use jetcl_passes::trace::{note, step};
+use jetcl_passes::trace::{detail, note, step};
 use jetcl_passes::{Inlined, LoopBudget, optimize_loops, promote_slots};
 use jetcl_vectorize::{Grid, Plan, Profile, Target};
 
@@ -139,6 +139,7 @@ impl Optimized {
         const NANOSECONDS: f64 = 0.15;
         let lowered = self.lower(job, &plan)?;
         let executable = jetcl_codegen::compile(backend, &lowered.functions)?;
+        detail(|| format!("code:\n{}", jetcl_codegen::listing(backend, &lowered.functions).unwrap_or_default()));
         let sample_estimate = self.profile.cost(&plan, &self.grid, &job.sample()) * NANOSECONDS;
         let is_foreseeable = !has_loops(&self.kernel) && self.callees.iter().all(|(_, func)| !has_loops(func));
         let (estimate, scratch_bytes) = (is_foreseeable.then_some(sample_estimate), lowered.scratch_bytes as usize);

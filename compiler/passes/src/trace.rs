@@ -14,9 +14,7 @@ pub fn step(name: &str, run: impl FnOnce() -> Function) -> Function {
     let func = run();
     if let Some(start) = start {
         note(|| format!("{name}: {} instructions, {:.0?}", func.size(Label::BODY), start.elapsed()));
-        if *DUMP == Some(true) {
-            note(|| format!("{name}:\n{func}"));
-        }
+detail(|| format!("{name}:\n{func}"));
     }
     if cfg!(debug_assertions)
         && let Err(error) = jetcl_ir::verify(&func)
@@ -24,6 +22,13 @@ pub fn step(name: &str, run: impl FnOnce() -> Function) -> Function {
         panic!("`{name}` broke the IR: {error}");
     }
     func
+}
+
+/// Adds text to the dump, if it is a full one.
+pub fn detail(text: impl FnOnce() -> String) {
+    if *DUMP == Some(true) {
+        note(text);
+    }
 }
 
 /// Adds a line to the dump, if there is one.
