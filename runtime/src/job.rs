@@ -12,7 +12,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 
 use crate::event::Event;
-use crate::system::now;
+use crate::system::{now, thread_time};
 use crate::trace;
 use crate::work::{Failure, Work, catching_panics, run_short_stages};
 
@@ -22,6 +22,8 @@ const LEAST_SHARE: Duration = Duration::from_micros(4);
 const LEAST_CHUNK: Duration = Duration::from_micros(2);
 /// A chunk is this fraction of what is left of its share, so that threads end together.
 const CHUNKS_IN_REST: u64 = 8;
+/// A job longer than this is timed by the CPU time of its threads.
+const LIKELY_PREEMPTED: Duration = Duration::from_micros(200);
 /// The most chunks in a share, however uneven its units may be.
 const MOST_CHUNKS: u64 = 512;
 
@@ -66,6 +68,9 @@ impl Job {
     pub(crate) fn take_part(&self) {
         self.event.note_running();
         let start = now();
+        // Time lost to other processes would mislead the choice of variants.
+        let clock = if self.expected_time.is_none_or(|time| time > LIKELY_PREEMPTED) { thread_time } else { now };
+        let clock_at_start = clock();
         let own = self.claim_share();
         let mut order = self.shares[own..].iter().chain(&self.shares[..own]).peekable();
         let mut next = || loop {
@@ -78,7 +83,7 @@ impl Job {
             self.shares.iter().for_each(|share| share.next.store(share.end, Ordering::Relaxed));
             self.failure.lock().get_or_insert(failure);
         }
-        self.busy_nanoseconds.fetch_add(now() - start, Ordering::Relaxed);
+        self.busy_nanoseconds.fetch_add(clock() - clock_at_start, Ordering::Relaxed);
         trace::record("command", || self.work.name(), start);
     }
 

@@ -1,7 +1,7 @@
 //! The launch block, which is all that generated code is told of a launch: the words of the queries, then the
 //! arguments, then for each argument how many bytes can be reached from it, and last the checker's address.
 
-use jetcl_ir::{ArgKind, Kernel, Query};
+use jetcl_ir::{Kernel, Query};
 use smallvec::SmallVec;
 
 use crate::facts::Job;
@@ -61,10 +61,7 @@ pub(crate) fn fill(job: &Job<'_>, local: [u64; 3], checker: usize) -> (Block, u6
         *word = job.read(offset, (kernel.argument_bytes - offset).min(8) as u8);
     }
     for extent in job.launch.extents {
-        let arg = &kernel.args[extent.arg as usize];
-        let start = if let ArgKind::Image(_) = arg.kind { extent.bytes.start as u64 } else { job.read(arg.offset, 8) };
-        block[ARGUMENTS + reach_offset(kernel, extent.arg as usize) as usize / 8] =
-            (extent.bytes.end as u64).saturating_sub(start);
+        block[ARGUMENTS + reach_offset(kernel, extent.arg as usize) as usize / 8] = job.reach(extent);
     }
     (block, groups.iter().fold(1, |units, &count| units.saturating_mul(count)))
 }

@@ -9,6 +9,11 @@ use smallvec::SmallVec;
 use crate::outline::Outline;
 use crate::{Extent, Launch, MAX_GROUP_SIZE, NdRange, Program};
 
+/// Only tables and tallies gain from a constant size.
+const LARGEST_SIZED_BUFFER: u64 = 1 << 18;
+/// With the integers and the global size, these have a bit each in a word.
+const MOST_SIZED_BUFFERS: usize = 12;
+
 /// A launch of a kernel.
 pub(crate) struct Job<'a> {
     pub program: &'a Arc<Program>,
@@ -42,7 +47,8 @@ pub(crate) enum ArgFact {
     Sampler(u64),
 }
 
-/// What a tuned variant assumes besides: the outline's integers and then the global size, where they hold still.
+/// What a tuned variant assumes besides: the outline's integers, the sizes of small buffers and the global size, where
+/// they hold still.
 pub(crate) type Constants = SmallVec<[Option<u64>; 12]>;
 
 impl Job<'_> {
@@ -86,11 +92,26 @@ impl Job<'_> {
     /// The values that [`Constants`] are about, but for those with a bit in `varying`.
     pub fn constants(&self, varying: u64) -> Constants {
         let integers = self.outline.integers.iter().map(|&(offset, bytes)| self.read(offset, bytes));
-        integers
-            .chain(self.launch.range.global)
-            .zip(0..)
-            .map(|(value, bit)| (varying >> bit & 1 == 0).then_some(value))
-            .collect()
+        let sizes = self.launch.extents.iter().take(MOST_SIZED_BUFFERS).map(|extent| {
+            Some(self.reach(extent))
+                .filter(|&bytes| bytes <= LARGEST_SIZED_BUFFER && bytes == extent.bytes.len() as u64)
+        });
+        let values = integers.map(Some).chain(sizes).chain(self.launch.range.global.map(Some));
+        values.zip(0..).map(|(value, bit)| value.filter(|_| varying >> bit & 1 == 0)).collect()
+    }
+
+    /// Where an argument's size is among the [`Constants`].
+    pub fn size_position(&self, arg: usize) -> Option<usize> {
+        let position =
+            self.launch.extents.iter().take(MOST_SIZED_BUFFERS).position(|extent| extent.arg as usize == arg)?;
+        Some(self.outline.integers.len() + position)
+    }
+
+    /// How many bytes follow where an argument points.
+    pub fn reach(&self, extent: &Extent) -> u64 {
+        let arg = &self.kernel.args[extent.arg as usize];
+        let start = if let ArgKind::Image(_) = arg.kind { extent.bytes.start as u64 } else { self.read(arg.offset, 8) };
+        (extent.bytes.end as u64).saturating_sub(start)
     }
 
     fn grid(&self, is_general: bool) -> Grid {

@@ -33,7 +33,7 @@ pub(crate) fn lower(program: &Program, kernel: &Function, callees: &[(FuncId, Fu
     let layout = Layout::of(&functions);
     let lower = |(index, &func): (usize, &&Function)| {
         let params = if index == 0 { &[Type::I64; 4][..] } else { &[Type::I64; 2] };
-        let copier = Copier::with_output(func, Folder::new(Builder::new(func.name.clone(), params, &[])));
+        let copier = Copier::with_output(func, Folder::for_machine(Builder::new(func.name.clone(), params, &[])));
         let mut lowering =
             Lowering { copier, program, callees, layout: &layout, index, results: Args::new(), missing: None };
         lowering.function();

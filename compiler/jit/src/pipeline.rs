@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use jetcl_codegen::{Backend, Executable};
 use jetcl_ir::{FuncId, Function, Label, Op, Space};
 use jetcl_passes::trace::{detail, note, step};
-use jetcl_passes::{Inlined, LoopBudget, optimize_loops, promote_slots};
+use jetcl_passes::{
+    Inlined, LoopBudget, add_relative_counters, hold_cells_across_loops, optimize_loops, promote_slots,
+};
 use jetcl_vectorize::{Grid, Plan, Profile, Target};
 
 use crate::Error;
@@ -161,16 +163,22 @@ impl Optimized {
 
 /// Unrolling lets arrays be promoted, whose values can make more loops countable.
 fn optimize(mut func: Function, effort: Effort) -> Function {
-    for round in 0..3 {
+    for round in 0..4 {
         match promote_slots(&func, &[Space::Private]) {
             Some(promoted) => func = step("promote", || promoted),
             None if round > 0 => break,
             None => {}
         }
-        if !has_loops(&func) || effort == Effort::Least {
+        if round == 3 || !has_loops(&func) || effort == Effort::Least {
             break;
         }
+        if let Some(counted) = add_relative_counters(&func) {
+            func = step("counters", || counted);
+        }
         func = step("loops", || optimize_loops(&func, effort.loop_budget()));
+        if let Some(held) = hold_cells_across_loops(&func) {
+            func = step("cells", || held);
+        }
     }
     func
 }

@@ -79,8 +79,11 @@ impl<'a> Specializer<'a> {
 
     fn buffer(&self, out: &mut Folder, arg: usize, address: Value) -> Option<Value> {
         let ArgFact::Memory { class, small, .. } = self.facts.args[arg] else { return None };
-        let size =
-            out.emit(Op::Argument { offset: block::reach_offset(self.job.kernel, arg), bytes: 8 }, Type::I64, &[]);
+        // Checked mode tells buffers apart by where their sizes are.
+        let size = match self.job.size_position(arg).and_then(|position| *self.constants.get(position)?) {
+            Some(size) if !self.job.program.settings.checked => out.int(Type::I64, size as i64),
+            _ => out.emit(Op::Argument { offset: block::reach_offset(self.job.kernel, arg), bytes: 8 }, Type::I64, &[]),
+        };
         Some(out.emit(Op::Buffer { class, small }, Type::I64, &[address, size]))
     }
 

@@ -20,7 +20,7 @@ const PATIENCE: u64 = 4;
 /// Arguments must have held still for this many launches, unless those were long.
 const LEAST_LAUNCHES: u64 = 3;
 /// A first launch that is expected to take more nanoseconds than this starts on the cost model's guess.
-const LONG_LAUNCH: f64 = 1e8;
+const LONG_LAUNCH: f64 = 2e7;
 const MOST_TRIALS: usize = 12;
 /// A candidate must take less than this share of the best's time, which is about the noise in timing.
 const CLEAR_GAIN: f64 = 0.97;
@@ -99,10 +99,13 @@ impl Timed {
         f64::from_bits(self.best.load(Relaxed))
     }
 
-    /// Short launches are noisy, so it takes more of them.
-    fn is_measured(&self) -> bool {
-        let (launches, nanoseconds) = (self.launches.load(Relaxed), self.nanoseconds.load(Relaxed));
-        launches >= 24 || launches >= 3 && nanoseconds > 1_500_000 || nanoseconds > 20_000_000
+    /// Whether it has run enough to be judged. The launches just after compiling find cold caches, so a close contest,
+    /// which also costs little, goes on for longer.
+    fn is_measured(&self, rival: &Timed) -> bool {
+        let (launches, nanoseconds) = (self.launches(), self.nanoseconds.load(Relaxed));
+        let is_close = (CLEAR_GAIN..1.8).contains(&(self.item_time() / rival.item_time()));
+        let (least, most) = if is_close { (8, 64) } else { (3, 16) };
+        launches >= most || launches >= least && nanoseconds > least * 100_000 || nanoseconds > least * 8_000_000
     }
 
     fn recipe(&self) -> Recipe {
@@ -125,7 +128,7 @@ impl Tuner {
         hint: &mut Option<Recipe>,
     ) -> Result<Choice, Error> {
         let Some(search) = &mut self.search else { return Ok(self.best.clone()) };
-        if let Some(mut trial) = self.trial.take_if(|trial| trial.is_measured() || TEST_SEED.is_some()) {
+        if let Some(mut trial) = self.trial.take_if(|trial| trial.is_measured(&self.best) || TEST_SEED.is_some()) {
             note(|| {
                 format!(
                     "{}: {:.3} ns against {:.3}: {:?}, {}",

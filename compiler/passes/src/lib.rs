@@ -4,6 +4,8 @@
 //! folding, value numbering, hoisting and load forwarding happen in every pass, and each pass adds only its own
 //! rewrite, as a [`Rewrite`]. [`prune`] then drops what is no longer used.
 
+mod cells;
+mod counters;
 mod fold;
 mod inline;
 pub mod memory;
@@ -16,6 +18,8 @@ mod schedule;
 pub mod trace;
 mod unroll;
 
+pub use cells::hold_cells_across_loops;
+pub use counters::add_relative_counters;
 pub use fold::Folder;
 pub use inline::{Inlined, Library, Substitute};
 pub use promote::promote_slots;

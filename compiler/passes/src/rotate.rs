@@ -21,6 +21,15 @@ pub struct Exit {
 }
 
 impl Exit {
+    /// The exit of a loop that has one only, after which nothing happens but computing, and its place in the body.
+    pub fn only_one(func: &Function, label: Label) -> Option<(Exit, usize)> {
+        let body = &func[label].body;
+        let position = body[..body.len() - 1].iter().rposition(|&value| !func[value].op.is_pure())?;
+        let mut exits = 0;
+        func.walk(label, &mut |_, inst| exits += usize::from(inst.op == Op::Break(label)));
+        Some((Exit::of(func, body[position], label).filter(|_| exits == 1)?, position))
+    }
+
     pub fn of(func: &Function, value: Value, target: Label) -> Option<Exit> {
         let Op::If(label) = func[value].op else { return None };
         let (&[first], &[second]) = (&func[label].body[..], &func[label].otherwise[..]) else { return None };

@@ -65,8 +65,11 @@ impl Scheduler {
         match inst.op {
             Op::Load(access) => !access.volatile,
             Op::Splat | Op::PtrAdd | Op::PtrIndex(_) => true,
-            // So can whatever frees no register by running early.
-            op => op.is_pure() && inst.args.iter().all(|&arg| self.waiting[arg.index()] || func[arg].op.is_constant()),
+            // So can what frees no register by running early, if it starts no long chain.
+            op => {
+                let is_leaf = |arg: Value| matches!(func[arg].op, Op::Load(_) | Op::Splat) && self.waiting[arg.index()];
+                op.is_pure() && inst.args.iter().all(|&arg| is_leaf(arg) || func[arg].op.is_constant())
+            }
         }
     }
 

@@ -14,7 +14,7 @@ pub fn step(name: &str, run: impl FnOnce() -> Function) -> Function {
     let func = run();
     if let Some(start) = start {
         note(|| format!("{name}: {} instructions, {:.0?}", func.size(Label::BODY), start.elapsed()));
-detail(|| format!("{name}:\n{func}"));
+        detail(|| format!("{name}:\n{func}"));
     }
     if cfg!(debug_assertions)
         && let Err(error) = jetcl_ir::verify(&func)

@@ -16,6 +16,8 @@ mod route;
 mod sample;
 mod shapes;
 mod steps;
+mod strips;
+mod tallies;
 mod widen;
 
 use jetcl_ir::{Function, Module, Space};
@@ -39,6 +41,11 @@ pub fn prepare(kernel: Function, module: &Module) -> Function {
 pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, sample: &Sample<'_>) -> Function {
     let reshaped = grid.reshape(kernel, plan.grouping).map(|func| step("reshape", || prepare(func, module)));
     let kernel = reshaped.as_ref().unwrap_or(kernel);
+    let stripped = plan.strips.then(|| strips::run_in_strips(kernel, plan.axes[0], plan.lanes)).flatten();
+    let stripped = stripped.map(|func| step("strips", || addresses::narrow_addresses(&func, module)));
+    let kernel = stripped.as_ref().unwrap_or(kernel);
+    let tallied = plan.tallies.then(|| tallies::redirect(kernel, &tallies::find(kernel, &shapes::Shapes::of(kernel))));
+    let kernel = tallied.as_ref().map_or(kernel, |(func, _)| func);
     let has_regions = !plan.lockstep && regions::has_barriers(kernel);
     let mut func =
         step("regions", || if has_regions { regions::split_at_barriers(kernel) } else { regions::whole(kernel) });
@@ -47,6 +54,9 @@ pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, s
         func = step("masks", || masks::linearize(&func, plan.speculates));
     }
     func = step("widen", || widen::widen(&func, module, grid, plan, sample, has_regions));
+    if let Some((_, copies)) = &tallied {
+        func = step("tallies", || tallies::surround(&func, copies));
+    }
     if plan.lockstep {
         func = step("registers", || registers::align_local_arrays(&func, plan.lanes).unwrap_or(func));
     }

@@ -5,8 +5,9 @@
 //! goes to the *landing*, the end of the innermost divergent region, and does so too wherever no lane is left. Only
 //! effects and results are masked. Lanes that are off compute garbage, which is harmless as nothing traps.
 
-use jetcl_ir::{Args, EntityRef, Function, Label, Op, Query, Space, Type, Value};
+use jetcl_ir::{Args, BinaryOp, EntityRef, Function, Label, Op, Query, Space, Type, UnaryOp, Value};
 use jetcl_passes::{Copier, Exit, Rewrite, next_values};
+use rustc_hash::FxHashMap;
 
 use crate::shapes::Shapes;
 use crate::steps::Steps;
@@ -20,8 +21,18 @@ pub(crate) fn linearize(func: &Function, splits_loops: bool) -> Function {
     let steps = splits_loops.then(|| Steps::of(func, &shapes));
     let carried = vec![0; func.constructs.len()];
     let (state, open, landings, unchanged) = Default::default();
-    let mut masker =
-        Masker { copier: Copier::new(func), shapes, steps, state, open, landings, carried, unchanged, loop_depth: 0 };
+    let mut masker = Masker {
+        copier: Copier::new(func),
+        shapes,
+        steps,
+        state,
+        open,
+        landings,
+        carried,
+        unchanged,
+        gated: FxHashMap::default(),
+        loop_depth: 0,
+    };
     masker.region(func.body());
     masker.copier.out.finish()
 }
@@ -40,6 +51,8 @@ struct Masker<'a> {
     carried: Vec<usize>,
     /// The state that each open uniform construct started with, if it carries none because no lane can leave it.
     unchanged: Vec<(Label, Vec<Value>)>,
+    /// The masks that are some lanes and a uniform condition, which a branch can test instead.
+    gated: FxHashMap<Value, (Value, Value)>,
     loop_depth: u32,
 }
 
@@ -187,14 +200,13 @@ impl Masker<'_> {
             });
             return self.leave();
         }
-        let opposite = self.copier.out.not(condition);
-        let mut arms = [(condition, &construct.body), (opposite, &construct.otherwise)];
+        let mut arms = [(true, &construct.body), (false, &construct.otherwise)];
         // A lone break can note results for all the lanes here, as those that do not take it will note their own later.
         arms.sort_by_key(|(_, region)| {
             region.len() > 1 || from[region[0]].op == Op::Break(label) && construct.results.is_empty()
         });
-        for (position, (condition, region)) in arms.into_iter().enumerate() {
-            self.state[0] = self.copier.out.and(entry, condition);
+        for (position, (holds, region)) in arms.into_iter().enumerate() {
+            self.state[0] = self.restrict(entry, from[head].args[0], holds);
             match from[region[0]].op {
                 Op::Break(target) if position == 0 => self.park(target, region[0], entry),
                 _ => self.landing(|masker| {
@@ -206,10 +218,34 @@ impl Masker<'_> {
         self.leave();
     }
 
+    /// The lanes of a mask in which a condition has some value. A uniform part of the condition is applied last.
+    fn restrict(&mut self, mask: Value, condition: Value, holds: bool) -> Value {
+        let inst = &self.copier.from[condition];
+        match (inst.op, &inst.args[..]) {
+            (Op::Unary(UnaryOp::Not), &[opposite]) => self.restrict(mask, opposite, !holds),
+            (Op::Binary(op), &[a, b])
+                if op == if holds { BinaryOp::And } else { BinaryOp::Or }
+                    && !(self.shapes.varies(a) && self.shapes.varies(b)) =>
+            {
+                let (varying, uniform) = if self.shapes.varies(a) { (a, b) } else { (b, a) };
+                let (lanes, all) = (self.restrict(mask, varying, holds), self.copier.out.boolean(true));
+                let gate = self.restrict(all, uniform, holds);
+                let gated = self.copier.out.and(lanes, gate);
+                self.gated.insert(gated, (lanes, gate));
+                gated
+            }
+            _ => {
+                let copy = self.copier.get(condition);
+                let lanes = if holds { copy } else { self.copier.out.not(copy) };
+                self.copier.out.and(mask, lanes)
+            }
+        }
+    }
+
     fn divergent_loop(&mut self, label: Label, head: Value) {
         let from = self.copier.from;
         let (construct, mut initial) = (&from[label], self.copier.args(head));
-        let (next, exit) = (next_values(from, label), self.only_exit(label));
+        let (next, exit) = (next_values(from, label), Exit::only_one(from, label));
         self.enter(label);
         if let (Some(next), Some((exit, _))) = (next, &exit) {
             let holds = |result: &Value| {
@@ -243,15 +279,6 @@ impl Masker<'_> {
         });
         self.loop_depth -= 1;
         self.leave();
-    }
-
-    /// The exit of a loop that has one only, after which nothing happens but computing, and its place in the body.
-    fn only_exit(&self, label: Label) -> Option<(Exit, usize)> {
-        let (from, body) = (self.copier.from, &self.copier.from[label].body);
-        let position = body[..body.len() - 1].iter().rposition(|&value| !from[value].op.is_pure())?;
-        let mut exits = 0;
-        from.walk(label, &mut |_, inst| exits += usize::from(inst.op == Op::Break(label)));
-        Some((Exit::of(from, body[position], label).filter(|_| exits == 1)?, position))
     }
 
     fn is_worth_splitting(&self, label: Label, exit: &Exit) -> bool {
@@ -354,6 +381,14 @@ impl Masker<'_> {
     /// Lands if no lane is running.
     fn require_lanes(&mut self) {
         if let Some(&(label, carried)) = self.landings.last() {
+            if let Some(&(lanes, gate)) = self
+                .gated
+                .get(&self.state[0])
+                .filter(|parts| [parts.0, parts.1].iter().all(|&part| self.copier.out.builder.is_visible(part)))
+            {
+                self.copier.out.jump_unless(gate, label, &self.state[..carried]);
+                self.state[0] = lanes;
+            }
             let runs = self.copier.out.emit(Op::Any, Type::BOOL, &[self.state[0]]);
             self.copier.out.jump_unless(runs, label, &self.state[..carried]);
         }

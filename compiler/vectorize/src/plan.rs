@@ -30,9 +30,19 @@ pub struct Plan {
     pub lockstep: bool,
     /// Whether to spend code on fast versions of what usually happens.
     pub speculates: bool,
+    /// Whether loops that walk along rows run in strips of iterations.
+    pub strips: bool,
+    /// Whether each thread has its own copy of small buffers that are only updated atomically.
+    pub tallies: bool,
 }
 
 impl Plan {
+    /// One vector at a time, in one row.
+    pub(crate) fn plain(target: Target, grouping: Grouping, lanes: u8, axes: [usize; 3]) -> Plan {
+        let (lockstep, speculates, strips, tallies) = Default::default();
+        Plan { target, grouping, lanes, axes, width: lanes, across: 1, down: 1, lockstep, speculates, strips, tallies }
+    }
+
     pub fn copies(&self) -> usize {
         usize::from(self.across) * usize::from(self.down)
     }
@@ -78,6 +88,12 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.tallies {
+            write!(f, "atomics tallied per thread, ")?;
+        }
+        if self.strips {
+            write!(f, "loops in strips, ")?;
+        }
         if self.lanes == 1 {
             return write!(f, "one lane");
         }

@@ -9,7 +9,8 @@ use jetcl_passes::next_values;
 use crate::sample::Probe;
 use crate::shapes::Shapes;
 use crate::steps::{Step, Steps};
-use crate::{Grid, Grouping, Plan, Sample, Target};
+use crate::strips::{Walk, is_far_apart};
+use crate::{Grid, Grouping, Plan, Sample, Target, tallies};
 
 /// Costs, in simple vector instructions, per lane.
 const GATHER: f64 = 1.3;
@@ -53,6 +54,10 @@ pub struct Profile {
     divergent_work: f64,
     /// The cost per lane of what is done lane by lane, by the dimension that lanes run along.
     lane_work: [f64; 3],
+    /// How much of that goes if loops run in strips.
+    strip_savings: [f64; 3],
+    /// The size of the buffers that could be tallied per thread.
+    tally_bytes: u64,
     /// The loads that work-items share with their neighbours in each dimension.
     shared_loads: [f64; 3],
     /// The varying values that the busiest loop carries, and how often it runs.
@@ -76,6 +81,7 @@ impl Profile {
         let (steps, is_awaited) = (Steps::of(func, &shapes), vec![false; func.insts.len()]);
         let mut weigher = Weigher { func, shapes, steps, probe, is_awaited, profile: Profile::default() };
         weigher.weigh(Label::BODY, 1.0, 1.0, false);
+        weigher.profile.tally_bytes = tallies::find(func, &weigher.shapes).iter().map(|tally| tally.bytes).sum();
         weigher.profile
     }
 
@@ -99,7 +105,10 @@ impl Profile {
         let registers = (f64::from(plan.lanes) / f64::from(plan.target.lanes)).max(1.0);
         let lane_work = match plan.grouping {
             Grouping::Flattened => self.work * GATHER / 8.0 + self.lane_work[0],
-            _ => self.lane_work[plan.axes[0]] + self.work * 0.02 * f64::from(plan.lanes / plan.width - 1),
+            _ => {
+                self.lane_work[plan.axes[0]] - if plan.strips { self.strip_savings[plan.axes[0]] } else { 0.0 }
+                    + self.work * 0.02 * f64::from(plan.lanes / plan.width - 1)
+            }
         };
         (self.vector_work * registers / f64::from(plan.lanes) + lane_work) * padding
     }
@@ -115,17 +124,7 @@ impl Profile {
     pub fn scalar_plan(&self, target: Target, grid: &Grid) -> Option<Plan> {
         let grouping =
             if self.asks_for_group || self.needs_group { self.grouping(grid, true) } else { Grouping::Spans };
-        let plan = Plan {
-            target,
-            grouping,
-            lanes: 1,
-            axes: [0, 1, 2],
-            width: 1,
-            across: 1,
-            down: 1,
-            lockstep: false,
-            speculates: false,
-        };
+        let plan = Plan::plain(target, grouping, 1, [0, 1, 2]);
         (!self.has_sub_groups).then_some(plan)
     }
 
@@ -136,7 +135,8 @@ impl Profile {
 
     /// Plans that differ from one in a single respect, the most promising first.
     pub fn neighbors(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> Vec<Plan> {
-        let mut plans = Vec::new();
+        let mut plans: Vec<Plan> =
+            (self.tally_bytes > 0).then_some(Plan { tallies: !plan.tallies, ..*plan }).into_iter().collect();
         if plan.lanes > 1 {
             let (across, down, tiled) = (plan.across, plan.down, Plan { lockstep: false, speculates: true, ..*plan });
             let shapes = [
@@ -155,11 +155,12 @@ impl Profile {
                     .filter(|plan| self.fits(plan, grid, sample)),
             );
         }
+        plans.extend(plan.strips.then_some(Plan { strips: false, ..*plan }));
         let cost = |plan: &Plan| self.cost(plan, grid, sample);
         let is_other =
             |other: &Plan| (other.grouping, other.lanes, other.axes) != (plan.grouping, plan.lanes, plan.axes);
         let mut layouts: Vec<Plan> = self.layouts(plan.target, grid, sample).into_iter().filter(is_other).collect();
-        layouts.retain(|other| cost(other) < 2.5 * cost(plan));
+        layouts.retain(|other| cost(other) < if other.lanes == 1 { 5.0 } else { 2.5 } * cost(plan));
         layouts.sort_by(|a, b| cost(a).total_cmp(&cost(b)));
         plans.extend(layouts.into_iter().take(3).map(|layout| self.interleaved(layout, grid, sample)));
         plans
@@ -194,17 +195,8 @@ impl Profile {
             for axes in
                 [[0, 1, 2], [1, 0, 2], [2, 1, 0]].into_iter().take(if is_free { grid.dimensions.into() } else { 1 })
             {
-                let plan = Plan {
-                    target,
-                    grouping,
-                    lanes,
-                    axes,
-                    width: lanes,
-                    across: 1,
-                    down: 1,
-                    lockstep: false,
-                    speculates: false,
-                };
+                let plan =
+                    Plan { strips: self.strip_savings[axes[0]] > 0.0, ..Plan::plain(target, grouping, lanes, axes) };
                 let [along, rows, _] = plan.extents(grid, sample.global);
                 let is_narrow =
                     along < lanes.into() && rows > 1 && (grouping == Grouping::Spans || grid.local.is_some());
@@ -232,6 +224,10 @@ impl Profile {
 
     /// A layout with as many vectors in step as hide latencies without running out of registers.
     fn interleaved(&self, layout: Plan, grid: &Grid, sample: &Sample<'_>) -> Plan {
+        // Every range of groups clears and merges the copies, so they must be small beside the launch.
+        let tallies = self.tally_bytes > 0
+            && self.work * sample.global.iter().product::<u64>() as f64 > 64.0 * self.tally_bytes as f64;
+        let layout = Plan { tallies, ..layout };
         if layout.lanes == 1 {
             return layout;
         }
@@ -241,8 +237,9 @@ impl Profile {
         }
         let registers = usize::from(plan.target.registers) * usize::from(plan.target.lanes)
             / usize::from(plan.lanes.max(plan.target.lanes));
-        let rows_share = self.shared_loads[plan.axes[1]] > 0.05 * self.work;
+        let rows_share = plan.extents(grid, sample.global)[1] > 1 && self.shared_loads[plan.axes[1]] > 0.05 * self.work;
         let wanted = match self.carried.0 {
+            _ if plan.strips && !rows_share => 2,
             _ if self.divergent_work > 0.5 * self.work => 4.min(registers / (self.carried.0 + 3)),
             0 => {
                 if rows_share {
@@ -285,7 +282,7 @@ impl Profile {
 impl Weigher<'_> {
     /// `runs` is how often a work-item runs the construct, and `slowdown` how much more often its vector does.
     fn weigh(&mut self, label: Label, runs: f64, slowdown: f64, in_divergent_loop: bool) {
-        let func = self.func;
+        let (func, walk) = (self.func, Walk::of(self.func, &self.shapes, label));
         for value in func[label].insts() {
             let (inst, varies) = (&func[value], self.shapes.varies(value));
             let profile = &mut self.profile;
@@ -318,9 +315,12 @@ impl Weigher<'_> {
                     self.note_waiting(inner);
                 }
                 Op::If(inner) | Op::Block(inner) => self.weigh(inner, runs, slowdown, in_divergent_loop),
-                Op::Load(access) | Op::Store(access) if self.shapes.varies(inst.args[0]) => {
-                    self.weigh_access(value, access, runs * slowdown)
-                }
+                Op::Load(access) | Op::Store(access) if self.shapes.varies(inst.args[0]) => self.weigh_access(
+                    value,
+                    access,
+                    runs * slowdown,
+                    walk.as_ref().is_some_and(|walk| walk.accesses.contains_key(&value)),
+                ),
                 Op::Atomic(..) if !self.shapes.varies(inst.args[0]) => {}
                 Op::Atomic(..) | Op::Call(_) => {
                     let is_rare = matches!(inst.op, Op::Call(_)) && label != Label::BODY && inst.loc != Loc::NONE;
@@ -353,7 +353,7 @@ impl Weigher<'_> {
         }
     }
 
-    fn weigh_access(&mut self, value: Value, access: jetcl_ir::Access, runs: f64) {
+    fn weigh_access(&mut self, value: Value, access: jetcl_ir::Access, runs: f64, walks: bool) {
         let (inst, bytes) = (&self.func[value], i64::from(access.bytes));
         let (base, offset) = jetcl_passes::memory::split_offset(self.func, inst.args[0]);
         for axis in 0..3 {
@@ -378,6 +378,8 @@ impl Weigher<'_> {
                 1.5
             };
             self.profile.lane_work[axis] += runs * cost * share;
+            self.profile.strip_savings[axis] +=
+                if walks && is_far_apart(step) { 0.7 * runs * cost * share } else { 0.0 };
             self.profile.remarks.extend(remark.map(|remark| (inst.loc, Some(axis), remark)));
             let is_stencil = offset.unsigned_abs() >= 256 || matches!(step, Step::Mostly(_));
             self.profile.shared_loads[axis] +=

@@ -63,20 +63,31 @@ impl Steps {
             (Op::PtrIndex(scale), _) => arg(0).plus(arg(1).times(scale.into())),
             (Op::Binary(Mul), _) if constant().is_some() => arg(0).times(constant().unwrap_or(1)),
             (Op::Binary(Shl), _) if constant().is_some() => arg(0).times(1 << constant().unwrap_or(0).min(40)),
-            (Op::Binary(Mul), Some(Step::Fixed(_) | Step::Mostly(_) | Step::Even))
+            (Op::Binary(Mul), Some(step @ (Step::Fixed(_) | Step::Mostly(_) | Step::Even)))
                 if arg(0) == STILL || arg(1) == STILL =>
             {
-                Step::Even
+                if step == Step::Mostly(0) {
+                    step
+                } else {
+                    Step::Even
+                }
             }
             (Op::Convert(ConvertOp::SignExtend | ConvertOp::ZeroExtend | ConvertOp::Truncate), Some(step)) => step,
-            (Op::Binary(LShr | AShr | UDiv | SDiv | UMulHigh | SMulHigh), Some(Step::Fixed(1) | Step::Mostly(1))) => {
-                Step::Mostly(0)
-            }
+            (
+                Op::Binary(LShr | AShr | UDiv | SDiv | UMulHigh | SMulHigh),
+                Some(Step::Fixed(1..=4) | Step::Mostly(0..=4)),
+            ) => Step::Mostly(0),
             (
                 Op::Binary(SMin | SMax | UMin | UMax | URem | SRem | And),
                 Some(Step::Fixed(step) | Step::Mostly(step)),
             ) => Step::Mostly(step),
             (Op::Load(_), _) => Step::Scattered,
+            (Op::Select, _) if arg(1).max(arg(2)) < Step::Even && arg(0) != Step::Scattered => {
+                match [arg(1), arg(2)].into_iter().find(|&step| step != STILL) {
+                    Some(Step::Fixed(step) | Step::Mostly(step)) => Step::Mostly(step),
+                    _ => Step::Mostly(0),
+                }
+            }
             (_, Some(step)) => step.max(Step::Smooth),
         }
     }

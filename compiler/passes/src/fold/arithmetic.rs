@@ -65,6 +65,17 @@ impl Folder {
         }
     }
 
+    /// How far an address is from the pointer that it was derived from.
+    pub fn offset_in_object(&mut self, mut address: Value) -> Value {
+        let (root, mut offset) = (crate::memory::root(self.func(), address), self.int(Type::I64, 0));
+        while address != root {
+            let (op, step) = (self.inst(address).op, self.resize(Type::I64, self.inst(address).args[1]));
+            let bytes = self.binary_with(Mul, step, if let Op::PtrIndex(scale) = op { scale.into() } else { 1 });
+            (offset, address) = (self.add(offset, bytes), self.inst(address).args[0]);
+        }
+        offset
+    }
+
     pub(super) fn simplify_index(&mut self, pointer: Value, index: Value, scale: u32) -> Option<Value> {
         if let Some(index) = self.signed_constant(index) {
             return Some(self.offset(pointer, index * i64::from(scale)));
@@ -98,6 +109,7 @@ impl Folder {
         let is_power_of_two = constant.to_bits() << 12 == 0 && (1e-30..1e30).contains(&constant.abs());
         match op {
             FMul | FDiv if constant == 1.0 => Some(a),
+            FMul if constant == 2.0 => Some(self.binary(FAdd, a, a)),
             FDiv if is_power_of_two => {
                 let inverse = self.builder.constant(ty, eval::float_bits(ty, 1.0 / constant));
                 Some(self.binary(FMul, a, inverse))
@@ -114,7 +126,7 @@ impl Folder {
             (Xor, -1) => return Some(self.not(a)),
             (Sub, _) => return Some(self.binary_with(Add, a, constant.wrapping_neg())),
             (Mul, _) if bits.is_power_of_two() => return Some(self.binary_with(Shl, a, bits.trailing_zeros().into())),
-            (SDiv | UDiv | SRem | URem, _) => return Some(self.divide_by_constant(op, a, constant)),
+            (SDiv | UDiv | SRem | URem, _) => return self.divide_by_constant(op, a, constant),
             (Shl | LShr | AShr | RotateLeft, _) => return self.simplify_shift(op, ty, a, constant),
             _ => {}
         }

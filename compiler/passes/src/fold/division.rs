@@ -6,27 +6,30 @@ use jetcl_ir::{Type, Value};
 use super::Folder;
 
 impl Folder {
-    pub(super) fn divide_by_constant(&mut self, op: BinaryOp, x: Value, divisor: i64) -> Value {
+    pub(super) fn divide_by_constant(&mut self, op: BinaryOp, x: Value, divisor: i64) -> Option<Value> {
         let ty = self.ty(x);
         let divisor = if divisor == 0 { 1 } else { divisor };
         let is_unsigned = matches!(op, UDiv | URem) || divisor > 0 && self.range(x).is_natural();
         let magnitude = if is_unsigned { divisor as u64 & ty.all_ones() } else { divisor.unsigned_abs() };
         let is_remainder = matches!(op, SRem | URem);
         if is_unsigned && is_remainder && magnitude.is_power_of_two() {
-            return self.binary_with(And, x, (magnitude - 1) as i64);
+            return Some(self.binary_with(And, x, (magnitude - 1) as i64));
         }
         if self.is_extension(x) && is_unsigned && self.range(x).is_natural() && i32::try_from(magnitude).is_ok() {
             let narrow = self.resize(Type::I32, x);
-            let result = self.divide_by_constant(op, narrow, divisor);
-            return self.resize(ty, result);
+            let result = self.binary_with(op, narrow, divisor);
+            return Some(self.resize(ty, result));
+        }
+        if !self.expands_division && !(is_unsigned && magnitude.is_power_of_two()) {
+            return None;
         }
         let quotient =
             if is_unsigned { self.unsigned_quotient(x, magnitude) } else { self.signed_quotient(x, magnitude) };
         if is_remainder {
             let product = self.binary_with(Mul, quotient, magnitude as i64);
-            return self.binary(Sub, x, product);
+            return Some(self.binary(Sub, x, product));
         }
-        if is_unsigned || divisor > 0 { quotient } else { self.binary_with(Mul, quotient, -1) }
+        Some(if is_unsigned || divisor > 0 { quotient } else { self.binary_with(Mul, quotient, -1) })
     }
 
     fn unsigned_quotient(&mut self, x: Value, divisor: u64) -> Value {

@@ -26,6 +26,8 @@ const SPECULATION_LIMIT: usize = 8;
 pub struct Folder {
     /// Emits without simplifying. Constructs must be opened and closed through the folder.
     pub builder: Builder,
+    /// Whether division by a constant becomes multiplication, after which nothing can tell how it steps.
+    expands_division: bool,
     ranges: Ranges,
     scopes: Vec<Scope>,
     /// Conditions that are decided while a region stays open.
@@ -54,11 +56,17 @@ impl Folder {
         let scopes = vec![Scope { label: Label::BODY, kind: ScopeKind::Block, left: false }];
         Folder {
             builder,
+            expands_division: false,
             ranges: Ranges::default(),
             scopes,
             truths: FxHashMap::default(),
             loads: loads::Loads::default(),
         }
+    }
+
+    /// A folder for code that is on its way to a back end.
+    pub fn for_machine(builder: Builder) -> Folder {
+        Folder { expands_division: true, ..Folder::new(builder) }
     }
 
     pub fn like(func: &Function) -> Folder {

@@ -2,6 +2,7 @@
 //!
 //! A *guard* is a comparison, minimum or maximum of values that are affine in the ids. Where the sample launch shows
 //! that it nearly always goes one way, the tile checks its extreme lanes once, in scalar code, and then assumes it.
+//! A division is one too: where all lanes have one quotient, that is a scalar and the remainder stays affine.
 
 use std::collections::BTreeMap;
 
@@ -12,14 +13,14 @@ use super::Widener;
 use super::forms::Form;
 use crate::steps::Step;
 
-pub(super) struct Guard {
-    value: Value,
-    /// The comparison that must hold in no lane.
-    failure: (CompareOp, Value, Value),
-    outcome: Outcome,
+pub(super) enum Guard {
+    /// With the comparison that must hold in no lane.
+    Choice { value: Value, failure: (CompareOp, Value, Value), outcome: Outcome },
+    /// With the divisor that the sample has.
+    Division { value: Value, divisor: u64 },
 }
 
-enum Outcome {
+pub(super) enum Outcome {
     Truth(bool),
     Operand(Value),
 }
@@ -59,7 +60,7 @@ impl Widener<'_> {
                         let truth = [true, false]
                             .into_iter()
                             .find(|&truth| is_always(&|probe| Some(probe.get(value)? == u64::from(truth))));
-                        truth.map(|truth| Guard {
+                        truth.map(|truth| Guard::Choice {
                             value,
                             failure: if truth { opposite(op, a, b) } else { (op, a, b) },
                             outcome: Outcome::Truth(truth),
@@ -77,8 +78,13 @@ impl Widener<'_> {
                             } else {
                                 (less, side, other)
                             };
-                            Guard { value, failure, outcome: Outcome::Operand(side) }
+                            Guard::Choice { value, failure, outcome: Outcome::Operand(side) }
                         })
+                    }
+                    (Op::Binary(op), &[_, b]) if inst.ty == Type::I32 && !self.shapes.varies(b) => {
+                        let divisor =
+                            probes[0].get(b).and_then(|bits| divisor_of(op, bits, from.constant(b).is_some()));
+                        divisor.map(|divisor| Guard::Division { value, divisor })
                     }
                     _ => None,
                 });
@@ -91,23 +97,83 @@ impl Widener<'_> {
     pub(super) fn assume_guards(&mut self, guards: &[Guard], general: Label) {
         let mut doubts = Doubts::default();
         for guard in guards {
-            let (op, a, b) = guard.failure;
-            self.emit_ahead(a);
-            self.emit_ahead(b);
-            if self.doubt(&mut doubts, op, a, b).is_some() {
-                match guard.outcome {
-                    Outcome::Operand(side) => self.alias(guard.value, side),
-                    Outcome::Truth(truth) => {
-                        let truth = self.copier.out.boolean(truth);
-                        self.define(guard.value, |widener, _| widener.forms.of(&mut widener.copier.out, truth));
-                    }
+            let (Guard::Choice { value, .. } | Guard::Division { value, .. }) = *guard;
+            self.copier.from[value].args.iter().for_each(|&arg| self.emit_ahead(arg));
+            let assumed = match *guard {
+                Guard::Choice { failure: (op, a, b), ref outcome, .. } => {
+                    self.doubt(&mut doubts, op, a, b).map(|()| match *outcome {
+                        Outcome::Operand(side) => self.alias(value, side),
+                        Outcome::Truth(truth) => {
+                            let truth = self.copier.out.boolean(truth);
+                            self.define(value, |widener, _| widener.forms.of(&mut widener.copier.out, truth));
+                        }
+                    })
                 }
-                self.mark_done(guard.value);
-            }
+                Guard::Division { divisor, .. } => self.assume_one_quotient(value, divisor, general),
+            };
+            assumed.iter().for_each(|()| self.mark_done(value));
         }
         for doubt in doubts.conditions(&mut self.copier.out) {
             self.copier.out.jump_if(doubt, general, &[]);
         }
+    }
+
+    fn assume_one_quotient(&mut self, value: Value, sample_divisor: u64, general: Label) -> Option<()> {
+        let inst = &self.copier.from[value];
+        let Op::Binary(op) = inst.op else { return None };
+        self.emit_ahead(value);
+        if (0..self.tile.copies).all(|copy| matches!(self.form(value, copy), Form::Affine(_))) {
+            return Some(());
+        }
+        let (mut dividends, mut extremes) = (Vec::new(), BTreeMap::new());
+        for copy in 0..self.tile.copies {
+            let Form::Affine(dividend) = self.form(inst.args[0], copy) else { return None };
+            // Rows of a tile may have different quotients, but vectors side by side must not.
+            let key = (dividend.base, copy / self.tile.across);
+            widen(extremes.entry(key).or_insert((i64::MAX, i64::MIN)), self.forms.offsets(dividend).into_iter());
+            dividends.push((key, dividend));
+        }
+        let span = extremes.values().map(|(least, most)| (most - least + 1) as u64).max()?;
+        let is_likely = sample_divisor >= 8 * span
+            || sample_divisor % span == 0 && extremes.values().all(|(least, _)| least % span as i64 == 0);
+        if span == 1 || !is_likely {
+            return None;
+        }
+        let (operand, out) = (self.copier.get(inst.args[1]), &mut self.copier.out);
+        let divisor = if matches!(op, BinaryOp::And | BinaryOp::LShr | BinaryOp::AShr) {
+            out.int(Type::I32, sample_divisor as i64)
+        } else {
+            operand
+        };
+        let mut firsts = BTreeMap::new();
+        for (&key, &(least, most)) in &extremes {
+            let first = out.binary_with(BinaryOp::Add, key.0, least);
+            let remainder = out.binary(BinaryOp::URem, first, divisor);
+            let (last_remainder, limit) = (
+                out.binary_with(BinaryOp::Add, remainder, most - least),
+                out.int(Type::I32, i64::from(i32::MAX) - (most - least)),
+            );
+            // With both natural, every kind of division is the unsigned one.
+            for doubt in
+                [out.compare(CompareOp::ULt, limit, first), out.compare(CompareOp::SLe, divisor, last_remainder)]
+            {
+                out.jump_if(doubt, general, &[]);
+            }
+            firsts.insert(key, (out.binary(BinaryOp::UDiv, first, divisor), remainder, least));
+        }
+        self.define(value, |widener, copy| {
+            let (key, dividend) = dividends[copy];
+            let ((quotient, remainder, least), offsets) = (firsts[&key], widener.forms.offsets(dividend));
+            match op {
+                BinaryOp::URem | BinaryOp::SRem | BinaryOp::And => widener.forms.affine(
+                    &mut widener.copier.out,
+                    remainder,
+                    offsets.into_iter().map(|offset| offset - least),
+                ),
+                _ => widener.forms.of(&mut widener.copier.out, quotient),
+            }
+        });
+        Some(())
     }
 
     /// A `Possibly` of a comparison, from its extreme lanes.
@@ -191,6 +257,17 @@ impl Doubts {
         }
         conditions
     }
+}
+
+/// What an operation divides by, if it is a division or a remainder.
+fn divisor_of(op: BinaryOp, operand: u64, is_constant: bool) -> Option<u64> {
+    match op {
+        BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem => Some(operand),
+        BinaryOp::And if is_constant => Some(operand + 1).filter(|divisor| divisor.is_power_of_two()),
+        BinaryOp::LShr | BinaryOp::AShr if is_constant => Some(1 << operand),
+        _ => None,
+    }
+    .filter(|&divisor| divisor <= 1 << 30)
 }
 
 fn widen(extremes: &mut (i64, i64), values: impl Iterator<Item = i64>) {

@@ -192,7 +192,7 @@ impl Widener<'_> {
     }
 
     /// A row's base and its 32-bit indices in elements, if a shuffle can take them.
-    fn element_indices(&mut self, batch: Batch<'_>, row: Row) -> Option<(Value, Value)> {
+    pub(super) fn element_indices(&mut self, batch: Batch<'_>, row: Row) -> Option<(Value, Value)> {
         let (base, index, scale) = self.forms.indexed(&mut self.copier.out, row.address);
         let out = &mut self.copier.out;
         let spare = (out.range(index).zeros + scale.ilog2()).checked_sub(batch.access.bytes.ilog2());
@@ -201,38 +201,6 @@ impl Widener<'_> {
             0 => (base, out.binary_with(BinaryOp::AShr, index, (batch.access.bytes / scale).ilog2().into())),
             factor => (base, out.binary_with(BinaryOp::Mul, index, factor)),
         })
-    }
-
-    /// Reads a table of up to four vectors whole, and permutes it.
-    fn look_up(&mut self, batch: Batch<'_>, row: Row) -> Option<Args> {
-        let (base, index) = self.element_indices(batch, row)?;
-        let (out, lanes) = (&mut self.copier.out, i64::from(batch.ty.lanes));
-        let (object, offset) = memory::split_offset(out.func(), base);
-        let size = match out.inst(object).op {
-            Op::SlotAddr(slot) => out.func().slots[slot].size,
-            Op::GlobalAddr(global) => self.module.globals[global].size,
-            _ => return None,
-        };
-        let aligned = batch.distances.iter().all(|distance| distance.wrapping_add(offset) % batch.bytes() == 0);
-        let vectors = size.div_ceil((lanes * batch.bytes()) as u64).max(1).next_power_of_two() as i64;
-        if !aligned || vectors > 4 {
-            return None;
-        }
-        let mut load = |part: i64| {
-            let address = out.offset(object, part * lanes * batch.bytes());
-            out.load(batch.access, batch.ty, address)
-        };
-        let table: Args = (0..vectors).map(&mut load).collect();
-        let permute = |&distance: &i64| {
-            let index = out.binary_with(BinaryOp::Add, index, distance.wrapping_add(offset) / batch.bytes());
-            let halves: Args = table
-                .chunks(2)
-                .map(|pair| out.emit(Op::Shuffle, batch.ty, &[pair[0], pair[pair.len() - 1], index]))
-                .collect();
-            let is_low = out.compare_with(CompareOp::ULt, index, 2 * lanes);
-            out.select(is_low, halves[0], halves[halves.len() - 1])
-        };
-        Some(batch.distances.iter().map(permute).collect())
     }
 
     /// Tests whether the lanes lie within two vectors from the first, as clamped or resampled ones do.

@@ -9,6 +9,7 @@ mod loads;
 mod serial;
 mod stores;
 mod sub_groups;
+mod tables;
 mod tiles;
 mod windows;
 
@@ -44,7 +45,7 @@ pub(crate) fn widen(
     let mut is_used = vec![false; func.insts.len()];
     func.walk(Label::BODY, &mut |_, inst| inst.args.iter().for_each(|arg| is_used[arg.index()] = true));
     let mut widener = Widener {
-        copier: Copier::with_output(func, Folder::new(builder)),
+        copier: Copier::with_output(func, Folder::for_machine(builder)),
         steps: Steps::of(func, &shapes),
         shapes,
         is_used,

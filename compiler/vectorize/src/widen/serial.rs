@@ -1,8 +1,6 @@
 //! Runs atomics and calls lane by lane. Atomics on an address that all lanes share are first combined into one.
 
-use jetcl_ir::{
-    Access, Args, AtomicOp, BinaryOp, CompareOp, EntityRef, Op, ScanKind, SlotData, Space, Type, UnaryOp, Value,
-};
+use jetcl_ir::{Access, Args, BinaryOp, CompareOp, EntityRef, Op, ScanKind, SlotData, Space, Type, UnaryOp, Value};
 use jetcl_passes::memory::{self, Location};
 
 use super::Widener;
@@ -179,13 +177,7 @@ impl Widener<'_> {
         let inst = &self.copier.from[value];
         let Op::Atomic(atomic, _) = inst.op else { return None };
         let op = atomic.arithmetic().filter(|_| !self.shapes.varies(inst.args[0]))?;
-        let largest = (inst.ty.all_ones() >> 1) as i64;
-        let identity = match atomic {
-            AtomicOp::And | AtomicOp::UMin => -1,
-            AtomicOp::SMin => largest,
-            AtomicOp::SMax => !largest,
-            _ => 0,
-        };
+        let identity = crate::tallies::identity(atomic, inst.ty);
         let (lanes, is_used) = (self.plan.lanes, self.is_used[value.index()]);
         let identities = self.copier.out.int(inst.ty.with_lanes(lanes), identity);
         let (mut total, mut runs, mut earlier) =

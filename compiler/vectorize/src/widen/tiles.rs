@@ -28,7 +28,7 @@ pub(super) struct Tile {
     pub number: u32,
     pub copies: usize,
     /// How many of the copies stand side by side.
-    across: usize,
+    pub across: usize,
     /// The local ids of its first work-item, in the plan's order of axes.
     position: Vec<Value>,
     /// What each part of the position is a multiple of.

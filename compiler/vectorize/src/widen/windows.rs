@@ -149,23 +149,22 @@ impl Widener<'_> {
         (windows.len() <= WINDOWS_PER_GATHER * lanes.len()).then_some(Elements { base, lanes, windows, has_repeats })
     }
 
+    /// The size of the object that a pointer is the start of, and how far outside it may be read.
+    pub(super) fn object_size(&mut self, root: Value) -> Option<(Value, u64)> {
+        let out = &mut self.copier.out;
+        match out.inst(root).op {
+            Op::SlotAddr(slot) => Some((out.int(Type::I64, out.func().slots[slot].size as i64), SLACK)),
+            Op::GlobalAddr(global) => Some((out.int(Type::I64, self.module.globals[global].size as i64), SLACK)),
+            Op::Buffer { .. } => Some((out.inst(root).args[1], 0)),
+            _ => None,
+        }
+    }
+
     /// Whether the bytes from `start` to `end` past an address can be read, where its object is known.
     pub(super) fn is_readable(&mut self, address: Value, start: i64, end: i64) -> Option<Value> {
+        let (size, slack) = self.object_size(memory::root(self.copier.out.func(), address))?;
         let out = &mut self.copier.out;
-        let (mut pointer, root) = (address, memory::root(out.func(), address));
-        let (slack, size) = match out.inst(root).op {
-            Op::SlotAddr(slot) => (SLACK, out.int(Type::I64, out.func().slots[slot].size as i64)),
-            Op::GlobalAddr(global) => (SLACK, out.int(Type::I64, self.module.globals[global].size as i64)),
-            Op::Buffer { .. } => (0, out.inst(root).args[1]),
-            _ => return None,
-        };
-        let mut offset = out.int(Type::I64, 0);
-        while pointer != root {
-            let (op, step) = (out.inst(pointer).op, out.resize(Type::I64, out.inst(pointer).args[1]));
-            let bytes =
-                out.binary_with(BinaryOp::Mul, step, if let Op::PtrIndex(scale) = op { scale.into() } else { 1 });
-            (offset, pointer) = (out.add(offset, bytes), out.inst(pointer).args[0]);
-        }
+        let offset = out.offset_in_object(address);
         let least = out.int(Type::I64, (-(slack as i64)).wrapping_sub(start));
         let most = out.binary_with(BinaryOp::Add, size, (slack as i64).wrapping_sub(end));
         let (after_start, before_end) =
