@@ -40,6 +40,9 @@ pub fn compile(source: &[u8], options: &Options, headers: &[Header<'_>]) -> Outc
     let arena = Bump::with_capacity(ARENA_START);
     let mut checker = Checker::new(Context::new(&arena, jetcl_stdlib::TEXT), options);
     let tokens = preprocess(&mut checker.context, source, options, headers);
+    if checker.context.diagnostics.is_stopped() {
+        return finish(checker, Vec::new());
+    }
     let preprocessed = jetcl_preprocess::self_contained_text(&checker.context, &tokens);
     parse::translation_unit(&mut checker, tokens);
     finish(checker, preprocessed)

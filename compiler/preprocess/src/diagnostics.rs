@@ -68,14 +68,14 @@ impl Context<'_> {
     #[cold]
     pub fn note(&mut self, span: Span, message: impl Display) {
         if self.diagnostics.last_was_shown {
-            self.excerpt(self.sources.outermost(span).offset, "note", &message);
+            self.excerpt(self.sources.origin(span), "note", &message);
         }
     }
 
     fn report(&mut self, span: Span, severity: &str, message: &dyn Display) {
-        let site = self.sources.outermost(span);
+        let origin = self.sources.origin(span);
         let mut includers = Vec::new();
-        let mut line = self.sources.line(site.offset);
+        let mut line = self.sources.line(origin);
         while let Some(includer) = line.and_then(|line| line.included_from) {
             includers.extend(self.sources.position(includer));
             line = self.sources.line(includer.offset);
@@ -84,7 +84,7 @@ impl Context<'_> {
             let name = &self.sources.names[position.file as usize];
             let _ = writeln!(self.diagnostics.log, "In file included from {name}:{}:", position.line);
         }
-        self.excerpt(site.offset, severity, message);
+        self.excerpt(origin, severity, message);
 
         let mut macros = Vec::new();
         let mut inner = span;

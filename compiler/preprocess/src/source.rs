@@ -28,8 +28,15 @@ pub struct Sources<'a> {
     pub(crate) library: &'a str,
     pub(crate) files: Vec<File<'a>>,
     pub names: Vec<String>,
-    expansions: Vec<(Symbol, Span)>,
+    expansions: Vec<Expansion>,
     pub(crate) bytes: usize,
+}
+
+struct Expansion {
+    name: Symbol,
+    site: Span,
+    /// The offset of the outermost use of a macro that led to this one.
+    origin: u32,
 }
 
 pub(crate) struct File<'a> {
@@ -66,7 +73,7 @@ impl<'a> Sources<'a> {
 
     /// The line of a file at which a token, or the outermost macro that made it, stands. The library has none.
     pub fn position(&self, span: Span) -> Option<Position> {
-        self.line(self.outermost(span).offset).map(|line| line.position)
+        self.line(self.origin(span)).map(|line| line.position)
     }
 
     pub(crate) fn add(&mut self, arena: &'a Bump, name: &str, raw: &[u8], included_from: Option<Span>) -> &File<'a> {
@@ -89,20 +96,19 @@ impl<'a> Sources<'a> {
 
     /// Records the use of a macro, and gives the number that its body's tokens carry.
     pub(crate) fn add_expansion(&mut self, name: Symbol, site: Span) -> u32 {
-        self.expansions.push((name, site));
+        self.expansions.push(Expansion { name, site, origin: self.origin(site) });
         self.expansions.len() as u32
     }
 
     /// The macro that a token came from, and where it was used.
     pub(crate) fn expansion(&self, span: Span) -> Option<(Symbol, Span)> {
-        span.expansion.checked_sub(1).map(|index| self.expansions[index as usize])
+        let expansion = &self.expansions[span.expansion.checked_sub(1)? as usize];
+        Some((expansion.name, expansion.site))
     }
 
-    pub(crate) fn outermost(&self, mut span: Span) -> Span {
-        while let Some((_, site)) = self.expansion(span) {
-            span = site;
-        }
-        span
+    /// The offset of a token, or of the outermost macro that made it.
+    pub(crate) fn origin(&self, span: Span) -> u32 {
+        span.expansion.checked_sub(1).map_or(span.offset, |index| self.expansions[index as usize].origin)
     }
 
     pub(crate) fn line(&self, offset: u32) -> Option<Line<'a>> {

@@ -20,7 +20,7 @@ pub fn self_contained_text(context: &Context<'_>, tokens: &[Token]) -> Vec<u8> {
     let mut current: Option<Position> = None;
     let mut line_offsets = 0..0;
     for token in tokens.iter().take_while(|token| token.kind != TokenKind::End) {
-        let offset = context.sources.outermost(token.span).offset;
+        let offset = context.sources.origin(token.span);
         if token.kind == TokenKind::Pragma {
             text.extend_from_slice(b"\n#pragma ");
             (current, line_offsets) = (None, 0..0);

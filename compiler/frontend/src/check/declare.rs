@@ -293,6 +293,8 @@ impl<'a> Checker<'a> {
         let space = ty.space.unwrap_or(match ty.kind {
             _ if !is_static => Space::Private,
             Kind::Opaque(Opaque::Sampler) | Kind::Block(_) => Space::Constant,
+            // OpenCL C 1.x wants `constant` spelled out, but nothing else could be meant.
+            _ if ty.is_const() && !self.is_version_2() => Space::Constant,
             _ => Space::Global,
         });
         let in_kernel = self.in_library || self.flows.last().is_some_and(|flow| flow.function.traits.get().is_kernel);

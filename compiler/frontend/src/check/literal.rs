@@ -46,10 +46,15 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// An unnamed array in constant memory. `text` lacks the final zero.
+    /// A string literal. `text` lacks the final zero.
     pub fn string(&mut self, text: &[u8], span: Span) -> ExprRef<'a> {
+        self.characters(text, text.len() as u64 + 1, span)
+    }
+
+    /// An unnamed array in constant memory.
+    pub fn characters(&mut self, text: &[u8], length: u64, span: Span) -> ExprRef<'a> {
         let element = Type { space: Some(Space::Constant), ..Type::number(Scalar::Char, 1) };
-        let ty = self.array_of(element, Some(text.len() as u64 + 1), span);
+        let ty = self.array_of(element, Some(length), span);
         let variable = self.new_variable(sym::EMPTY, ty, span);
         variable.data.set(Some(StaticData { bytes: self.alloc_slice(text), addresses: &[] }));
         self.node(ExprKind::Variable(variable), ty, span)

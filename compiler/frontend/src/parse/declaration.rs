@@ -28,6 +28,8 @@ impl<'a> Parser<'_, 'a> {
             let (mark, declared) = (self.mark(), self.declarator(base, Naming::Required)?);
             match declared.ty.kind {
                 _ if declared.storage == Storage::Typedef => self.check.declare_typedef(declared),
+                // Declaring the one variadic built-in adds nothing.
+                Kind::Function(signature) if signature.is_variadic && self.check.name(declared.name) == "printf" => {}
                 Kind::Function(signature) => {
                     let function = self.function_declaration(declared, signature);
                     if is_first && self.peek() == sym::LBRACE && self.check.flows.is_empty() {

@@ -73,12 +73,9 @@ impl<'a> Parser<'_, 'a> {
         if length < text.len() as u64 {
             self.check.context.warning(value.span, "the string is longer than its array");
         }
-        for (index, &byte) in (0..length).zip(text) {
-            parts
-                .values
-                .push((offset + index, self.check.constant(byte.into(), Type::number(Scalar::UChar, 1), value.span)));
-        }
-        parts.is_partial = true;
+        let kept = &text[..text.len().min(length as usize)];
+        parts.values.push((offset, self.check.characters(kept, kept.len() as u64, value.span)));
+        parts.is_partial |= length > text.len() as u64;
         length
     }
 

@@ -5,7 +5,10 @@ typedef unsigned int uint;
 typedef struct { int value; } Boxed;
 typedef int triple __attribute__((ext_vector_type(3)));
 
-inline int atomic_load(int x) { return x + 1; }
+int printf(constant char *format, ...);
+const int one = 1;
+
+inline int atomic_load(int x) { return x + one; }
 __attribute__((overloadable)) int max(Boxed a, Boxed b) { return max(a.value, b.value); }
 
 kernel void k(__attribute__((address_space(1))) int *out) {
