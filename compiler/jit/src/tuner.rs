@@ -1,7 +1,7 @@
 //! Finds the fastest variant for launches that are alike, by timing candidates on them.
 //!
-//! It starts from the cost model's guess and tries the neighbours of the best so far. It compiles only while the kernel
-//! has run for several times as long as compiling has taken, so tuning never costs more than a share of the run.
+//! It starts from the cost model's guess and tries the neighbours of the best so far. It goes on only while the kernel
+//! has run for several times as long as compiling and slower candidates have taken, so tuning never costs more than a share of the run.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
@@ -17,8 +17,8 @@ use crate::variants::widest_backend;
 
 /// How many times the time spent compiling a kernel must have run, over all threads, before more is spent.
 const PATIENCE: u64 = 4;
-/// Arguments must have held still for this many launches, unless those were long.
-const LEAST_LAUNCHES: u64 = 3;
+/// The first guess is seldom far from the best, so only kernels that have run this many nanoseconds try others.
+const SEARCH_AFTER: u64 = 60_000_000;
 /// A first launch that is expected to take more nanoseconds than this starts on the cost model's guess.
 const LONG_LAUNCH: f64 = 2e7;
 const MOST_TRIALS: usize = 12;
@@ -59,7 +59,8 @@ pub(crate) struct Tuner {
 struct Search {
     /// The time that variants no longer held have run.
     earlier_nanoseconds: u64,
-    compile_nanoseconds: u64,
+    /// The time that compiling and slower candidates have taken.
+    cost_nanoseconds: u64,
     /// What the next candidate is expected to take to compile.
     next_nanoseconds: u64,
     kernels: Vec<Optimized>,
@@ -142,6 +143,9 @@ impl Tuner {
             if trial.item_time() < CLEAR_GAIN * self.best.item_time() || TEST_SEED.is_some() {
                 *hint = Some(trial.recipe());
                 std::mem::swap(&mut self.best, &mut trial);
+            } else {
+                let lost_share = 1.0 - self.best.item_time() / trial.item_time();
+                search.cost_nanoseconds += (lost_share * trial.nanoseconds.load(Relaxed) as f64) as u64;
             }
             search.earlier_nanoseconds += trial.nanoseconds.load(Relaxed);
         }
@@ -161,11 +165,12 @@ impl Tuner {
 impl Search {
     fn is_due(&self, best: &Timed, job: &Job<'_>) -> bool {
         let spent = self.earlier_nanoseconds + best.nanoseconds.load(Relaxed);
-        let cost = PATIENCE * (self.compile_nanoseconds + self.next_nanoseconds);
+        // After the first guess, a candidate may well cost a launch.
+        let risk = if self.tried.is_empty() { 0.0 } else { best.item_time() * job.items() as f64 };
+        let cost = PATIENCE.saturating_mul((self.cost_nanoseconds + self.next_nanoseconds).saturating_add(risk as u64));
         let is_long =
             self.tried.is_empty() && best.variant.sample_estimate * job.items() as f64 > LONG_LAUNCH.max(cost as f64);
-        let has_settled = !self.tried.is_empty() || best.launches.load(Relaxed) >= LEAST_LAUNCHES || spent > 10 * cost;
-        spent > cost && has_settled || is_long || TEST_SEED.is_some()
+        spent > cost.max(if self.tried.is_empty() { 0 } else { SEARCH_AFTER }) || is_long || TEST_SEED.is_some()
     }
 
     fn next_candidate(
@@ -184,7 +189,7 @@ impl Search {
         let variant =
             self.kernel(job, facts, constants, recipe.effort).compile(job, widest_backend(job), recipe.plan, start)?;
         self.next_nanoseconds = variant.compile_time.as_nanos() as u64;
-        self.compile_nanoseconds += self.next_nanoseconds;
+        self.cost_nanoseconds += self.next_nanoseconds;
         Ok(Some(variant))
     }
 

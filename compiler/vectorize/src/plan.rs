@@ -47,6 +47,12 @@ impl Plan {
         usize::from(self.across) * usize::from(self.down)
     }
 
+    /// How many vectors of 32-bit lanes the registers hold.
+    pub(crate) fn vectors_in_registers(&self) -> usize {
+        usize::from(self.target.registers) * usize::from(self.target.lanes)
+            / usize::from(self.lanes.max(self.target.lanes))
+    }
+
     /// The work-items of a vector along each axis.
     pub fn vector_shape(&self) -> [i64; 3] {
         [self.width.into(), (self.lanes / self.width).into(), 1]

@@ -235,8 +235,7 @@ impl Profile {
         if let Some(lockstep) = self.lockstep(&plan, grid) {
             return lockstep;
         }
-        let registers = usize::from(plan.target.registers) * usize::from(plan.target.lanes)
-            / usize::from(plan.lanes.max(plan.target.lanes));
+        let registers = plan.vectors_in_registers();
         let rows_share = plan.extents(grid, sample.global)[1] > 1 && self.shared_loads[plan.axes[1]] > 0.05 * self.work;
         let wanted = match self.carried.0 {
             _ if plan.strips && !rows_share => 2,
@@ -272,8 +271,11 @@ impl Profile {
     fn fits(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> bool {
         let (extents, tile) = (plan.extents(grid, sample.global), plan.tile_shape());
         let leaves_work_to_share = sample.global.iter().product::<u64>() >= 4 * (tile[0] * tile[1]) as u64;
+        // What a loop carries beyond the registers is spilled in every iteration.
+        let has_registers = plan.copies() * self.carried.0 <= plan.vectors_in_registers();
         (1..=16).contains(&plan.copies())
-            && (plan.copies() == 1 || plan.copies() * self.size <= LARGEST_TILE && leaves_work_to_share)
+            && (plan.copies() == 1
+                || plan.copies() * self.size <= LARGEST_TILE && leaves_work_to_share && has_registers)
             && (plan.across == 1 || tile[0] as u64 <= extents[0])
             && (plan.down == 1 || tile[1] as u64 <= extents[1])
     }
