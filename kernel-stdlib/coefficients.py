@@ -115,9 +115,9 @@ def elementary_fits(precision: Precision) -> list[Fit]:
             lambda x: 1 / mpmath.cbrt(x),
             2.0 ** (precision.bits * 2 / 3 - 0.5),
         ),
-        odd("wide_sin", mpmath.sin, mpmath.pi / 2 * mpf("1.01"), 0.5),
-        odd("sin", mpmath.sin, mpmath.pi / 4 * mpf("1.02"), 0.3),
-        even("cos", mpmath.cos, mpmath.pi / 4 * mpf("1.02"), 0.8),
+        odd("wide_sin", mpmath.sin, mpmath.pi / 2 * mpf("1.06"), 0.5),
+        odd("sin", mpmath.sin, mpmath.pi / 4 * mpf("1.06"), 0.3),
+        even("cos", mpmath.cos, mpmath.pi / 4 * mpf("1.06"), 1.2),
         odd("asin", mpmath.asin, mpf("0.5"), 0.3),
         odd("atan", mpmath.atan, mpmath.sqrt(2) - 1, 1.0),
         Fit(

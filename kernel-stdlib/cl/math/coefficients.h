@@ -103,28 +103,28 @@ static T cbrt_polynomial(T x) {
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 2.517. Error 0.13.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 2.772. Error 0.19.
 static T wide_sin_polynomial(T x) {
-    T p = 0x1.5d22dp-19f;
-    p = fma(p, x, -0x1.9f64acp-13f);
-    p = fma(p, x, 0x1.110e92p-7f);
-    p = fma(p, x, -0x1.55554ap-3f);
+    T p = 0x1.5b44f6p-19f;
+    p = fma(p, x, -0x1.9f4318p-13f);
+    p = fma(p, x, 0x1.110dep-7f);
+    p = fma(p, x, -0x1.555546p-3f);
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 0.6418. Error 0.078.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 0.6931. Error 0.1.
 static T sin_polynomial(T x) {
-    T p = -0x1.990d76p-13f;
-    p = fma(p, x, 0x1.1106aap-7f);
-    p = fma(p, x, -0x1.555544p-3f);
+    T p = -0x1.986686p-13f;
+    p = fma(p, x, 0x1.11048ep-7f);
+    p = fma(p, x, -0x1.55553ep-3f);
     return p;
 }
 
-// (f(r) - 1) / x at x = r^2, from 0 to 0.6418. Error 0.77.
+// (f(r) - 1) / x at x = r^2, from 0 to 0.6931. Error 1.1.
 static T cos_polynomial(T x) {
-    T p = -0x1.63f924p-10f;
-    p = fma(p, x, 0x1.553c7ep-5f);
-    p = fma(p, x, -0x1.ffffa8p-2f);
+    T p = -0x1.6356e2p-10f;
+    p = fma(p, x, 0x1.553878p-5f);
+    p = fma(p, x, -0x1.ffff92p-2f);
     return p;
 }
 
@@ -351,38 +351,39 @@ static T cbrt_polynomial(T x) {
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 2.517. Error 0.0033.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 2.772. Error 0.011.
 static T wide_sin_polynomial(T x) {
-    T p = 0x1.8806162ac1a22p-49;
-    p = fma(p, x, -0x1.ae41f4f267352p-41);
-    p = fma(p, x, 0x1.6123c776387c3p-33);
-    p = fma(p, x, -0x1.ae6454c06ae67p-26);
-    p = fma(p, x, 0x1.71de3a527acffp-19);
-    p = fma(p, x, -0x1.a01a01a01490fp-13);
-    p = fma(p, x, 0x1.11111111110c5p-7);
-    p = fma(p, x, -0x1.5555555555555p-3);
+    T p = 0x1.866ba3321d1b3p-49;
+    p = fma(p, x, -0x1.ae31a55acb7ap-41);
+    p = fma(p, x, 0x1.612384047a7ecp-33);
+    p = fma(p, x, -0x1.ae64539dc97ecp-26);
+    p = fma(p, x, 0x1.71de3a4fc48e6p-19);
+    p = fma(p, x, -0x1.a01a01a00d88fp-13);
+    p = fma(p, x, 0x1.1111111111037p-7);
+    p = fma(p, x, -0x1.5555555555554p-3);
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 0.6418. Error 0.043.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 0.6931. Error 0.075.
 static T sin_polynomial(T x) {
-    T p = 0x1.5d6b2fc779be7p-33;
-    p = fma(p, x, -0x1.ae5ddd9832f11p-26);
-    p = fma(p, x, 0x1.71de34ca747c9p-19);
-    p = fma(p, x, -0x1.a01a019b4bc2p-13);
-    p = fma(p, x, 0x1.111111110f261p-7);
-    p = fma(p, x, -0x1.5555555555545p-3);
+    T p = 0x1.5d1e47ba9ccdep-33;
+    p = fma(p, x, -0x1.ae5cc65d02f1dp-26);
+    p = fma(p, x, 0x1.71de3353a7196p-19);
+    p = fma(p, x, -0x1.a01a019986589p-13);
+    p = fma(p, x, 0x1.111111110e38bp-7);
+    p = fma(p, x, -0x1.555555555553bp-3);
     return p;
 }
 
-// (f(r) - 1) / x at x = r^2, from 0 to 0.6418. Error 0.73.
+// (f(r) - 1) / x at x = r^2, from 0 to 0.6931. Error 0.0014.
 static T cos_polynomial(T x) {
-    T p = 0x1.1b682bd5f2984p-29;
-    p = fma(p, x, -0x1.27decb8c03936p-22);
-    p = fma(p, x, 0x1.a019f6e3239c8p-16);
-    p = fma(p, x, -0x1.6c16c162a042bp-10);
-    p = fma(p, x, 0x1.555555554d9f4p-5);
-    p = fma(p, x, -0x1.fffffffffff79p-2);
+    T p = -0x1.8f23f00e26336p-37;
+    p = fma(p, x, 0x1.1ee8d4a7e2187p-29);
+    p = fma(p, x, -0x1.27e4f65d085fdp-22);
+    p = fma(p, x, 0x1.a01a019a44dfdp-16);
+    p = fma(p, x, -0x1.6c16c16c13773p-10);
+    p = fma(p, x, 0x1.555555555553fp-5);
+    p = fma(p, x, -0x1p-1);
     return p;
 }
 

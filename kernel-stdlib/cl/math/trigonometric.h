@@ -1,7 +1,7 @@
 // Sine, cosine and tangent. A modest angle loses its half or quarter turns to three fused steps.
 
 // Up to here, a turn's count is good to a small part of one.
-#define MODEST_ANGLE PICK(0x1p17, 0x1p40)
+#define MODEST_ANGLE PICK(0x1p20, 0x1p40)
 
 static T without_half_turns(T angle, T n) { return fma(n, -PI_3, fma(n, -PI_2, fma(n, -PI_1, angle))); }
 
