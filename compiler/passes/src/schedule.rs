@@ -64,7 +64,7 @@ impl Scheduler {
         let inst = &func[value];
         match inst.op {
             Op::Load(access) => !access.volatile,
-            Op::Splat | Op::PtrAdd | Op::PtrIndex(_) => true,
+            Op::Splat | Op::Extract(_) | Op::PtrAdd | Op::PtrIndex(_) => true,
             // So can what frees no register by running early, if it starts no long chain.
             op => {
                 let is_leaf = |arg: Value| matches!(func[arg].op, Op::Load(_) | Op::Splat) && self.waiting[arg.index()];

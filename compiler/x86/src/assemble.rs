@@ -233,9 +233,9 @@ impl FunctionAssembler<'_> {
 
     fn inst(&mut self, mut inst: Inst) {
         let mut pool_offset = 0;
-        if let Operand::Home(value) = inst.rm {
+        if let Operand::Home(value, offset) = inst.rm {
             inst.rm = Operand::Memory(match self.program.constant(value) {
-                None => Address::at(RSP, self.allocation.slot_offset(value)),
+                None => Address::at(RSP, self.allocation.slot_offset(value) + i32::from(offset)),
                 Some(constant) => {
                     let (opcode, can_broadcast) = (inst.opcode, self.out.isa.is_avx512() && inst.opcode.broadcasts);
                     let element = opcode.broadcast_bytes();
@@ -262,7 +262,7 @@ impl FunctionAssembler<'_> {
             }
             Class::Vector => (info.bytes, [VMOVAPS, VMOVUPS, VMOVUPS_STORE]),
         };
-        let home = |opcode, reg, home| Inst { rm: Operand::Home(home), ..Inst::new(opcode, width).reg(reg) };
+        let home = |opcode, reg, home| Inst { rm: Operand::Home(home, 0), ..Inst::new(opcode, width).reg(reg) };
         match (from, to) {
             (Place::Reg(from), Place::Reg(to)) => self.inst(Inst::new(copy, width).reg(to).rm(from)),
             (Place::Reg(from), Place::Home(to)) => self.inst(home(store, from, to)),

@@ -117,8 +117,8 @@ pub(crate) enum Operand {
     None,
     Reg(Reg),
     Memory(Address),
-    /// After allocation: the spill slot of a virtual register, or a constant's place in the pool.
-    Home(Reg),
+    /// The spill slot of a virtual register from an offset on, or a constant's place in the pool.
+    Home(Reg, u8),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -291,9 +291,9 @@ impl Inst {
     /// The registers that are read, and `NONE` for the unused fields.
     pub fn uses(&self) -> [Reg; 6] {
         let (first, second) = match self.rm {
-            Operand::Reg(reg) => (reg, Reg::NONE),
+            Operand::Reg(reg) | Operand::Home(reg, _) => (reg, Reg::NONE),
             Operand::Memory(address) => (address.base, address.index),
-            _ => (Reg::NONE, Reg::NONE),
+            Operand::None => (Reg::NONE, Reg::NONE),
         };
         [self.tied, self.reg, self.vvvv, self.mask, first, second]
     }

@@ -266,11 +266,10 @@ impl Widener<'_> {
             let harmless = self.copier.out.splat(harmless, batch.ty.lanes);
             address = Form::Vector(self.copier.out.select(row.mask, addresses, harmless));
         }
-        let (width, addresses) = (count.next_power_of_two(), self.spread(address));
+        let width = count.next_power_of_two();
         let mask = self.first_lanes(width, count.into());
         let load = |lane: u8| {
-            let lane = self.copier.out.int(Type::I32, lane.into());
-            let address = self.lane_of(&addresses, lane);
+            let address = self.lane_address(address, lane);
             self.copier.out.emit(Op::Load(batch.access), batch.ty.with_lanes(width), &[address, mask])
         };
         let pieces: Vec<Value> = (0..batch.ty.lanes).map(load).collect();

@@ -8,7 +8,7 @@ use super::forms::Form;
 use super::sub_groups::scan;
 
 /// A value in a form from which any lane can be had.
-pub(super) enum Spread {
+enum Spread {
     Uniform(Value),
     /// In memory, with the type that it has outside.
     Stored(Value, Type),
@@ -122,7 +122,7 @@ impl Widener<'_> {
         out.close();
     }
 
-    pub(super) fn spread(&mut self, form: Form) -> Spread {
+    fn spread(&mut self, form: Form) -> Spread {
         let out = &mut self.copier.out;
         if let Some(scalar) = self.forms.scalar(out, form) {
             return Spread::Uniform(scalar);
@@ -140,7 +140,14 @@ impl Widener<'_> {
         Spread::Stored(home, ty)
     }
 
-    pub(super) fn lane_of(&mut self, spread: &Spread, lane: Value) -> Value {
+    /// The address of a constant lane. The back end chooses how to take a vector apart, and can do so late.
+    pub(super) fn lane_address(&mut self, addresses: Form, lane: u8) -> Value {
+        let (base, indices, scale) = self.forms.indexed(&mut self.copier.out, addresses);
+        let index = self.copier.out.extract(indices, lane);
+        self.element_address(base, index, scale)
+    }
+
+    fn lane_of(&mut self, spread: &Spread, lane: Value) -> Value {
         match *spread {
             Spread::Uniform(scalar) => scalar,
             Spread::Stored(home, ty) => self.load_lanes(home, lane, ty),

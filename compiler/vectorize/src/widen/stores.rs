@@ -194,10 +194,8 @@ impl Widener<'_> {
             .copier
             .out
             .lanes(Type::BOOL.with_lanes(width), (0..width).map(|element| member(element).is_some().into()));
-        let addresses = self.spread(row.address.shifted(least));
         for (vector, lane) in vectors.into_iter().zip(0..) {
-            let lane = self.copier.out.int(Type::I32, lane);
-            let address = self.lane_of(&addresses, lane);
+            let address = self.lane_address(row.address.shifted(least), lane);
             self.copier.out.emit(Op::Store(batch.access), Type::VOID, &[address, vector, mask]);
         }
     }

@@ -309,7 +309,7 @@ impl<'a> Allocator<'a> {
         locked |= inst.uses().into_iter().fold(0, |set, value| set | bit(self.location(value)));
         inst.rm = match inst.rm {
             Operand::Reg(value) if !self.location(value).is_some() && self.reads_in_place(&inst, value, locked) => {
-                Operand::Home(self.slots.read(value))
+                Operand::Home(self.slots.read(value), 0)
             }
             Operand::Reg(value) => Operand::Reg(self.load(value, &mut locked)),
             Operand::Memory(mut address) => {
@@ -317,7 +317,8 @@ impl<'a> Allocator<'a> {
                 address.index = self.load(address.index, &mut locked);
                 Operand::Memory(address)
             }
-            other => other,
+            Operand::Home(value, offset) => Operand::Home(self.slots.read(value), offset),
+            Operand::None => Operand::None,
         };
         [inst.reg, inst.vvvv, inst.mask] = [inst.reg, inst.vvvv, inst.mask].map(|value| self.load(value, &mut locked));
 

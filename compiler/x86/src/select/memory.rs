@@ -3,7 +3,7 @@
 use jetcl_ir::{AtomicOp, BinaryOp, ConvertOp, EntityRef, Op, Scalar, Type, Value};
 
 use super::{Selector, width};
-use crate::machine::{Address, Freedom, Inst, Reg};
+use crate::machine::{Address, Freedom, Inst, Operand, Reg};
 use crate::opcodes::*;
 
 impl Selector<'_> {
@@ -86,9 +86,30 @@ impl Selector<'_> {
         self.memory_source(value).is_some()
     }
 
+    /// Where an `Extract` can be read, if its vector gives so many lanes that they are best taken through memory.
+    pub(super) fn spilled_lane(&mut self, value: Value) -> Option<Operand> {
+        const MANY: u32 = 4;
+        let inst = &self.func[value];
+        let (Op::Extract(lane), &[vector]) = (inst.op, &inst.args[..]) else { return None };
+        let vector = (self.usage[vector.index()].extracts >= MANY).then(|| self.reg(vector))?;
+        self.program.constant(vector).is_none().then_some(Operand::Home(vector, lane * inst.ty.lane_bytes()))
+    }
+
+    /// The plain load of a value of a type.
+    pub(super) fn plain_load(ty: Type) -> Inst {
+        let bytes = ty.lanes * ty.lane_bytes();
+        if ty.is_int() && !ty.is_vector() { Inst::new(MOV, bytes) } else { Self::vector_move(VMOVUPS, ty, bytes) }
+    }
+
     /// Makes a value the `rm` operand, straight from memory if it can be.
     pub(super) fn with_source(&mut self, inst: Inst, value: Value) -> Inst {
         let (ty, opcode) = (self.func.ty(value), inst.opcode);
+        if self.can_absorb(value)
+            && opcode.memory_bytes(inst.width) == Some(ty.lane_bytes())
+            && let Some(rm) = self.spilled_lane(value)
+        {
+            return Inst { rm, ..inst };
+        }
         match self.memory_source(value) {
             Some((address, false)) if opcode.memory_bytes(inst.width) == Some(ty.lanes * ty.lane_bytes()) => {
                 inst.memory(self.address(address))
@@ -145,11 +166,10 @@ impl Selector<'_> {
         let inst = match (bytes, ty.is_vector()) {
             (1, false) => Inst::new(MOVZX_BYTE, 4),
             (2, false) => Inst::new(MOVZX_WORD, 4),
-            (_, false) if ty.is_int() => Inst::new(MOV, bytes),
             (1, true) => Inst::new(VPMOVZXBD, width(ty)).zeroing(mask),
             (2, true) => Inst::new(VPMOVZXWD, width(ty)).zeroing(mask),
             _ if mask.is_some() && !self.isa.is_avx512() => Inst::new(VMASKMOVPS, width(ty)).vvvv(mask),
-            _ => Self::vector_move(VMOVUPS, ty, ty.lanes * bytes).zeroing(mask),
+            _ => Self::plain_load(ty).zeroing(mask),
         };
         let address = self.address(address);
         self.define(ty, inst.memory(address))

@@ -132,7 +132,10 @@ impl<'a> Selector<'a> {
             Op::Convert(op) => self.convert(op, ty, args[0]),
             Op::Select => self.select(ty, args[0], args[1], args[2]),
             Op::Splat => self.splat(ty, args[0]),
-            Op::Extract(lane) => self.extract(args[0], lane),
+            Op::Extract(lane) => match self.spilled_lane(value) {
+                Some(rm) => self.define(ty, Inst { rm, ..Self::plain_load(ty) }),
+                None => self.extract(args[0], lane),
+            },
             Op::Insert(lane) => self.insert(args[0], args[1], lane),
             Op::Shuffle => self.shuffle(ty, args[0], args[1], args[2]),
             Op::MaskToBits => self.mask_to_bits(args[0]),

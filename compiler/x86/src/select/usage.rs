@@ -6,6 +6,8 @@ use jetcl_ir::{EntityRef, Function, Label, Op, Value};
 pub(super) struct Usage {
     /// By live instructions.
     pub uses: u32,
+    /// How many of those take one lane.
+    pub extracts: u32,
     /// Equal within a run of instructions with no control flow.
     pub segment: u32,
     /// Equal for instructions of a segment that see the same memory.
@@ -44,9 +46,12 @@ impl Finder<'_> {
             self.now.epoch += u32::from(has_effect);
             self.now.segment += u32::from(inst.op.is_terminator() || inst.op.construct().is_some());
             let usage = &mut self.usage[value.index()];
-            *usage = Usage { uses: usage.uses, ..self.now };
+            *usage = Usage { uses: usage.uses, extracts: usage.extracts, ..self.now };
             if has_effect || usage.uses > 0 {
                 inst.args.iter().for_each(|arg| self.usage[arg.index()].uses += 1);
+                if let Op::Extract(_) = inst.op {
+                    self.usage[inst.args[0].index()].extracts += 1;
+                }
             }
         }
     }
