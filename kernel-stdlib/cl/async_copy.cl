@@ -43,6 +43,4 @@ FOR_NUMBERS(ALL_WIDTHS)
 BOXES(local, global)
 BOXES(global, local)
 
-void async_work_group_copy_fence(cl_mem_fence_flags flags) { __builtin_jetcl_barrier(); }
-
 void wait_group_events(int count, event_t *events) { __builtin_jetcl_barrier(); }

@@ -64,37 +64,34 @@
         return __builtin_jetcl_##OP(earlier_sub_groups_##name(value), __builtin_jetcl_exclusive_##OP((W)value, ID)); \
     }
 
-#define EXTENDED(T, W, name, OP, ID) NON_UNIFORM(T, W, name, OP, ID, value) WORK_GROUP(T, W, name, OP, ID)
-#define CORE(T, W, name, OP, ID) SUB_GROUP(sub_group_, T, W, name, OP, ID, value) EXTENDED(T, W, name, OP, ID)
+#define EVERY_SCOPE(T, W, name, OP, ID) \
+    SUB_GROUP(sub_group_, T, W, name, OP, ID, value) \
+    NON_UNIFORM(T, W, name, OP, ID, value) \
+    WORK_GROUP(T, W, name, OP, ID)
 
 #define ARITHMETIC(T, W, ADD, MUL, MIN, MAX) \
-    CORE(T, W, add, ADD, (W)0) \
-    CORE(T, W, min, MIN, GREATEST(T)) \
-    CORE(T, W, max, MAX, LEAST(T)) \
-    EXTENDED(T, W, mul, MUL, (W)1)
+    EVERY_SCOPE(T, W, add, ADD, (W)0) \
+    EVERY_SCOPE(T, W, min, MIN, GREATEST(T)) \
+    EVERY_SCOPE(T, W, max, MAX, LEAST(T)) \
+    NON_UNIFORM(T, W, mul, MUL, (W)1, value)
 
 #define INTEGER(T, MIN, MAX) \
     ARITHMETIC(T, __typeof__(+(T)0), add, mul, MIN, MAX) \
-    EXTENDED(T, T, and, and, -1) \
-    EXTENDED(T, T, or, or, 0) \
-    EXTENDED(T, T, xor, xor, 0)
+    NON_UNIFORM(T, T, and, and, -1, value) \
+    NON_UNIFORM(T, T, or, or, 0, value) \
+    NON_UNIFORM(T, T, xor, xor, 0, value)
 FOR_SIGNED(INTEGER, smin, smax)
 FOR_UNSIGNED(INTEGER, umin, umax)
 ARITHMETIC(half, float, fadd, fmul, fmin, fmax)
 ARITHMETIC(float, float, fadd, fmul, fmin, fmax)
 ARITHMETIC(double, double, fadd, fmul, fmin, fmax)
 
-#define LOGICAL(OP, ID) \
-    NON_UNIFORM(int, int, logical_##OP, OP, ID, (value != 0)) \
-    int work_group_reduce_logical_##OP(int value) { return work_group_reduce_##OP(value != 0); } \
-    int work_group_scan_inclusive_logical_##OP(int value) { return work_group_scan_inclusive_##OP(value != 0); } \
-    int work_group_scan_exclusive_logical_##OP(int value) { return work_group_scan_exclusive_##OP(value != 0) & 1; }
-LOGICAL(and, 1)
-LOGICAL(or, 0)
-LOGICAL(xor, 0)
+NON_UNIFORM(int, int, logical_and, and, 1, (value != 0))
+NON_UNIFORM(int, int, logical_or, or, 0, (value != 0))
+NON_UNIFORM(int, int, logical_xor, xor, 0, (value != 0))
 
-int work_group_all(int predicate) { return work_group_reduce_logical_and(predicate); }
-int work_group_any(int predicate) { return work_group_reduce_logical_or(predicate); }
+int work_group_all(int predicate) { return work_group_reduce_min(predicate != 0); }
+int work_group_any(int predicate) { return work_group_reduce_max(predicate != 0); }
 
 #define BROADCAST(T) \
     T work_group_broadcast(T value, size_t x, size_t y, size_t z) { \

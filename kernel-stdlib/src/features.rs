@@ -24,7 +24,6 @@ pub const LANGUAGE_VERSIONS: &[Version] =
 /// The device's extensions. Each is also a macro in every version of OpenCL C.
 pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_3d_image_writes"),
-    extension("cl_khr_async_work_group_copy_fence"),
     extension("cl_khr_byte_addressable_store"),
     Named { name: "cl_khr_command_buffer", version: Version(0, 9, 8) },
     Named { name: "cl_khr_command_buffer_mutable_dispatch", version: Version(0, 9, 5) },
@@ -62,7 +61,6 @@ pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_subgroup_shuffle"),
     extension("cl_khr_subgroup_shuffle_relative"),
     extension("cl_khr_suggested_local_work_size"),
-    extension("cl_khr_work_group_uniform_arithmetic"),
     Named { name: "cl_ext_buffer_device_address", version: Version(1, 0, 2) },
     extension("cl_ext_float_atomics"),
     extension("cl_intel_required_subgroup_size"),

@@ -136,6 +136,11 @@ impl<'m> Translator<'m> {
             })?;
         }
         for inst in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
+            // A block's function is listed as an entry point, but only `OpEnqueueKernel` can give it its generic pointer.
+            let first = self.signatures.get(&inst.id(1)?).and_then(|signature| signature.params.first());
+            if first.is_some_and(|param| matches!(self.ty(param.ty), Ok(Type::Pointer("generic", _)))) {
+                continue;
+            }
             self.step(inst, |this, inst| match &inst.operands[..] {
                 [
                     Operand::ExecutionModel(ExecutionModel::Kernel),

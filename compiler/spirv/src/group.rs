@@ -63,9 +63,11 @@ impl Translator<'_> {
     }
 
     fn combine(&mut self, inst: &Instruction, name: &str, value: &str) -> Result<()> {
-        let is_non_uniform =
-            (Op::GroupNonUniformIAdd as u32..=Op::GroupNonUniformLogicalXor as u32).contains(&(inst.op as u32));
-        let family = if is_non_uniform { "@_non_uniform" } else { "@" };
+        let family = if (Op::GroupIAdd as u32..=Op::GroupSMax as u32).contains(&(inst.op as u32)) {
+            "@"
+        } else {
+            "@_non_uniform"
+        };
         let template = match inst.operands[1] {
             Operand::GroupOperation(GroupOperation::Reduce) => format!("{family}_reduce_{name}({value})"),
             Operand::GroupOperation(GroupOperation::InclusiveScan) => {
@@ -101,13 +103,13 @@ fn combination(op: Op) -> Option<(&'static str, &'static str)> {
         GroupUMax | GroupFMax | GroupNonUniformUMax | GroupNonUniformFMax => ("max", "$2"),
         GroupSMin | GroupNonUniformSMin => ("min", "$s2"),
         GroupSMax | GroupNonUniformSMax => ("max", "$s2"),
-        GroupIMulKHR | GroupFMulKHR | GroupNonUniformIMul | GroupNonUniformFMul => ("mul", "$2"),
-        GroupBitwiseAndKHR | GroupNonUniformBitwiseAnd => ("and", "$2"),
-        GroupBitwiseOrKHR | GroupNonUniformBitwiseOr => ("or", "$2"),
-        GroupBitwiseXorKHR | GroupNonUniformBitwiseXor => ("xor", "$2"),
-        GroupLogicalAndKHR | GroupNonUniformLogicalAnd => ("logical_and", "$2"),
-        GroupLogicalOrKHR | GroupNonUniformLogicalOr => ("logical_or", "$2"),
-        GroupLogicalXorKHR | GroupNonUniformLogicalXor => ("logical_xor", "$2"),
+        GroupNonUniformIMul | GroupNonUniformFMul => ("mul", "$2"),
+        GroupNonUniformBitwiseAnd => ("and", "$2"),
+        GroupNonUniformBitwiseOr => ("or", "$2"),
+        GroupNonUniformBitwiseXor => ("xor", "$2"),
+        GroupNonUniformLogicalAnd => ("logical_and", "$2"),
+        GroupNonUniformLogicalOr => ("logical_or", "$2"),
+        GroupNonUniformLogicalXor => ("logical_xor", "$2"),
         _ => return None,
     })
 }

@@ -45,7 +45,6 @@ pub const EXTENSIONS: &[&CStr] = &[
     c"SPV_KHR_no_integer_wrap_decoration",
     c"SPV_KHR_shader_clock",
     c"SPV_KHR_subgroup_rotate",
-    c"SPV_KHR_uniform_group_instructions",
 ];
 
 pub const CAPABILITIES: &[rspirv::spirv::Capability] = {
@@ -76,7 +75,6 @@ pub const CAPABILITIES: &[rspirv::spirv::Capability] = {
         GroupNonUniformShuffle,
         GroupNonUniformShuffleRelative,
         GroupNonUniformVote,
-        GroupUniformArithmeticKHR,
         Groups,
         Image1D,
         ImageBasic,

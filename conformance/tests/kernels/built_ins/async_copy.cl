@@ -1,19 +1,9 @@
 //> launch k 3 local 3
 //> buffer int 0..14 -> 0 0 2 2 4 4 6 6 8 8 10 10 12 12
-//> launch boxes 5 local 5
-//> buffer short 0..12 -> 5 6 9 10 4..12
 kernel void k(global int *x) {
     local int evens[7];
     event_t copied = async_work_group_strided_copy(evens, x, 7, 2, 0);
     wait_group_events(1, &copied);
     copied = async_work_group_strided_copy(x + 1, evens, 7, 2, 0);
-    wait_group_events(1, &copied);
-}
-
-kernel void boxes(global short *x) {
-    local short corner[4];
-    event_t copied = async_work_group_copy_2D2D(corner, 0, x, 5, sizeof(short), 2, 2, 4, 2, 0);
-    async_work_group_copy_fence(CLK_LOCAL_MEM_FENCE);
-    copied = async_work_group_copy(x, corner, 4, copied);
     wait_group_events(1, &copied);
 }

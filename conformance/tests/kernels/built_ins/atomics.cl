@@ -4,6 +4,7 @@
 //> buffer long 0 -> 429496729600
 //> buffer float 0 0 -> 50 99
 //> buffer ushort 7 0 -> 7 22080
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 kernel void k(global int *counts, global atomic_long *wide, global atomic_float *floats, global atomic_half *halves) {
     local atomic_int in_group;
     int me = get_global_id(0);

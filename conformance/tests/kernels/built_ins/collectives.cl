@@ -4,10 +4,6 @@
 //> buffer int 0*600 -> 1..301 1..301
 //> buffer int 0*600 -> 44850*300 134850*300
 //> buffer int 0*600 -> 7*300 307*300
-//> launch other_operations 20 local 20
-//> buffer long 0*20 -> 3486784401*20
-//> buffer int 0*20 -> 1*18 0 0
-//> buffer int 0*20 -> 0 1 3 0 4 1 7 0 8 1 11 0 12 1 15 0 16 1 19 0
 //> launch sub_groups 20 local 20
 //> buffer int 0*20 -> 120*16 70*4
 //> buffer int 0*20 -> 1 0 3 2 5 4 7 6 9 8 11 10 13 12 15 14 17 16 19 18
@@ -18,13 +14,6 @@ kernel void work_groups(global int *scanned, global int *totals, global int *tol
     scanned[me] = work_group_scan_inclusive_add(1) * work_group_all(me >= 0);
     totals[me] = work_group_reduce_add(me) + work_group_any(me < 0);
     told[me] = work_group_broadcast(me, 7);
-}
-
-kernel void other_operations(global long *product, global int *all_before, global int *parity) {
-    int me = get_global_id(0);
-    product[me] = work_group_reduce_mul(3l);
-    all_before[me] = work_group_scan_exclusive_logical_and(17 - me);
-    parity[me] = work_group_scan_inclusive_xor(me);
 }
 
 __attribute__((intel_reqd_sub_group_size(16)))
