@@ -64,7 +64,11 @@ fn spirv_of(path: &Path, level: &str) -> Option<Vec<u8>> {
         .args(["-target", "spir64", "-emit-llvm", "-c", "-Xclang", "-no-opaque-pointers", level])
         .args(options.split_whitespace());
     clang.arg(path).arg("-o").arg(&bitcode);
-    translator.arg("--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max").arg(&bitcode).arg("-o").arg(&module);
+    translator
+        .arg("--spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max")
+        .arg(&bitcode)
+        .arg("-o")
+        .arg(&module);
     let is_about_log = source.contains("//> log ") || source.contains("//> fails ");
     let succeeds = |mut tool: Command| tool.output().unwrap().status.success();
     (!is_about_log && succeeds(clang) && succeeds(translator)).then(|| std::fs::read(module).unwrap())

@@ -28,10 +28,12 @@ FOR_NUMBERS(ALL_WIDTHS)
                                        size_t from_line, size_t from_plane, size_t to_line, size_t to_plane, \
                                        event_t event) { \
         for (size_t z = 0; z < planes; z++) \
-            for (size_t y = 0; y < lines; y++) \
-                async_work_group_copy((TO uchar *)to + (to_offset + z * to_plane + y * to_line) * element_bytes, \
-                                      (const FROM uchar *)from + (from_offset + z * from_plane + y * from_line) * element_bytes, \
+            for (size_t y = 0; y < lines; y++) { \
+                size_t to_byte = (to_offset + z * to_plane + y * to_line) * element_bytes; \
+                size_t from_byte = (from_offset + z * from_plane + y * from_line) * element_bytes; \
+                async_work_group_copy((TO uchar *)to + to_byte, (const FROM uchar *)from + from_byte, \
                                       width * element_bytes, event); \
+            } \
         return event; \
     } \
     event_t async_work_group_copy_2D2D(TO void *to, size_t to_offset, const FROM void *from, size_t from_offset, \

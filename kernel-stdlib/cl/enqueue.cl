@@ -19,7 +19,8 @@ typedef struct {
 } __enqueue_request;
 
 int __jetcl_host_enqueue_kernel(ulong services, const __enqueue_request *request);
-int __jetcl_host_enqueue_marker(ulong services, ulong queue, uint wait_count, const clk_event_t *waits, clk_event_t *event);
+int __jetcl_host_enqueue_marker(ulong services, ulong queue, uint wait_count, const clk_event_t *waits,
+                                clk_event_t *event);
 ulong __jetcl_host_default_queue(ulong services);
 ulong __jetcl_host_create_user_event(ulong services);
 void __jetcl_host_retain_event(ulong services, ulong event);
@@ -33,7 +34,8 @@ int __enqueue_kernel(queue_t queue, kernel_enqueue_flags_t flags, ndrange_t rang
                      const clk_event_t *waits, clk_event_t *event, constant char *kernel_name, const void *captures,
                      ulong capture_bytes, const ulong *local_sizes, uint local_count) {
     __enqueue_request request = {
-        (ulong)queue, flags, range, wait_count, waits, event, kernel_name, captures, capture_bytes, local_sizes, local_count,
+        (ulong)queue, flags, range, wait_count, waits, event, kernel_name,
+        captures, capture_bytes, local_sizes, local_count,
     };
     return __jetcl_host_enqueue_kernel(SERVICES, &request);
 }
@@ -62,7 +64,8 @@ uint __get_kernel_preferred_work_group_size_multiple(void) { return SUB_GROUP_SI
 // A range without a local size may get the largest.
 static uint group_items_of(ndrange_t range) {
     size_t items = range.local_size[0] * range.local_size[1] * range.local_size[2];
-    return items ? items : min(range.global_size[0] * range.global_size[1] * range.global_size[2], (size_t)MAX_GROUP_SIZE);
+    size_t total = range.global_size[0] * range.global_size[1] * range.global_size[2];
+    return items ? items : min(total, (size_t)MAX_GROUP_SIZE);
 }
 
 uint __get_kernel_sub_group_count_for_ndrange(ndrange_t range) {

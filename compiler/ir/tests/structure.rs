@@ -25,7 +25,7 @@ impl Graph for Emitter {
     fn emit_jumps(&mut self, node: Node) {
         match self.successors[node][..] {
             [only] => {
-                if node % 3 == 0 {
+                if node.is_multiple_of(3) {
                     structure::jump(self, only)
                 } else {
                     structure::finish(self, only)

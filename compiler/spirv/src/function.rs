@@ -136,7 +136,8 @@ impl<'m> Translator<'m> {
             })?;
         }
         for inst in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
-            // A block's function is listed as an entry point, but only `OpEnqueueKernel` can give it its generic pointer.
+            // A block's function is listed as an entry point, but only `OpEnqueueKernel` can give it its generic
+            // pointer.
             let first = self.signatures.get(&inst.id(1)?).and_then(|signature| signature.params.first());
             if first.is_some_and(|param| matches!(self.ty(param.ty), Ok(Type::Pointer("generic", _)))) {
                 continue;
@@ -300,7 +301,8 @@ impl<'m> Translator<'m> {
         let (name, number, params, args) = (quoted(name), inst.number, params.join(", "), args.join(", "));
         let _ = write!(
             self.kernels,
-            "\n#line {number} \"<SPIR-V>\"\nkernel __attribute__((__symbol({name}){attributes})) void k{number}({params}) {{ f{function}({args}); }}"
+            "\n#line {number} \"<SPIR-V>\"\nkernel __attribute__((__symbol({name}){attributes})) \
+             void k{number}({params}) {{ f{function}({args}); }}"
         );
         Ok(())
     }

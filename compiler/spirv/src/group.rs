@@ -12,7 +12,8 @@ impl Translator<'_> {
     pub fn group_operation(&mut self, inst: &Instruction) -> Option<Result<()>> {
         use Op::*;
         let template = match inst.op {
-            // The semantics of work-group, cross-work-group and image memory start at bit 8. Scopes 0 and 1 span groups.
+            // The semantics of work-group, cross-work-group and image memory start at bit 8. Scopes 0 and 1 span
+            // groups.
             MemoryBarrier => return Some(self.template(inst, "mem_fence($1 >> 8)")),
             ControlBarrier => "@_barrier($2 >> 8, $1 <= 1 ? memory_scope_device : memory_scope_work_group)",
             ReadClockKHR => {

@@ -70,7 +70,10 @@ impl Translator<'_> {
     }
 
     fn access(&mut self, inst: &Instruction) -> Result<()> {
-        let is_volatile = |operand: &Operand| matches!(operand, Operand::MemoryAccess(flags) if flags.contains(MemoryAccess::VOLATILE));
+        let is_volatile = |operand: &Operand| match operand {
+            Operand::MemoryAccess(flags) => flags.contains(MemoryAccess::VOLATILE),
+            _ => false,
+        };
         let (space, ty) = self.pointee(self.operand(inst, 0)?.ty)?;
         let qualifier = if inst.operands.iter().any(is_volatile) { "volatile" } else { "" };
         let object = format!("*({} {qualifier} {space} *)$0", ty.name());

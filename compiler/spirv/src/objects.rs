@@ -151,7 +151,8 @@ impl Translator<'_> {
         let _ = write!(
             self.kernels,
             "\ntypedef struct {{ char e[{bytes}]; }} __attribute__((aligned({align}))) b{number};\n\
-             kernel __attribute__((__symbol({name}))) void k{number}(b{number} block{params}) {{ f{function}((char *)&block{args}); }}"
+             kernel __attribute__((__symbol({name}))) void k{number}(b{number} block{params}) \
+             {{ f{function}((char *)&block{args}); }}"
         );
         // A size may be given by a pointer to it.
         let size = |index| {

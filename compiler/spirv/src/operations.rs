@@ -152,7 +152,8 @@ fn template(op: Op) -> Option<&'static str> {
         SMod => "$s0 % $s1 + ($s0 % $s1 != 0 && ($s0 ^ $s1) < 0 ? $s1 : 0)",
         FRem => "fmod($0, $1)",
         FMod => {
-            "({ __typeof__($0 + $1) r = fmod($0, $1); r != 0 && signbit(r) != signbit($1) ? r + $1 : copysign(r, $1); })"
+            "({ __typeof__($0 + $1) r = fmod($0, $1); \
+             r != 0 && signbit(r) != signbit($1) ? r + $1 : copysign(r, $1); })"
         }
         Dot => "dot($0, $1)",
         Not => "~$0",

@@ -74,7 +74,8 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
     }
 
-    /// Adds a statement without labels. A jump that ends it becomes the node's exit, so that its target may be nested there.
+    /// Adds a statement without labels. A jump that ends it becomes the node's exit, so that its target may be nested
+    /// there.
     fn append(&mut self, statement: &'a Stmt<'a>, node: structure::Node, may_be_skipped: bool) -> structure::Node {
         use StmtKind::{Compound, Goto, If, Return};
         match statement.kind {

@@ -1,7 +1,7 @@
 //! Lowers the checked tree to the IR.
 //!
-//! A value is a list of scalars: the components of a vector, or the fields of a small aggregate. A large aggregate stays
-//! in memory, and is passed as the address of a copy. Operations on constants are folded as they are emitted.
+//! A value is a list of scalars: the components of a vector, or the fields of a small aggregate. A large aggregate
+//! stays in memory, and is passed as the address of a copy. Operations on constants are folded as they are emitted.
 
 mod arithmetic;
 mod call;

@@ -83,10 +83,13 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn loop_statement(&mut self, parts: &'a Loop<'a>) {
         let continues = self.jumps(&parts.body.jumps).contains(&parts.next);
         // `do { ... } while (0)`, which macros are full of, is only a block.
-        let runs_once = matches!(&parts.after, Some(Stmt { kind: StmtKind::If(fails, ..), .. }) if fails.is_foldable && {
-            let fails = self.condition(fails);
-            self.constant_of(fails) == Some(1)
-        });
+        let runs_once = match parts.after.as_ref().map(|test| test.kind) {
+            Some(StmtKind::If(fails, ..)) if fails.is_foldable => {
+                let fails = self.condition(fails);
+                self.constant_of(fails) == Some(1)
+            }
+            _ => false,
+        };
         if runs_once && parts.body.jumps.is_empty() {
             return self.statement(&parts.body);
         }

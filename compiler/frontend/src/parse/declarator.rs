@@ -84,7 +84,8 @@ impl<'a> Parser<'_, 'a> {
 
     /// `declarator: (* qualifiers | ^ qualifiers)* (name | ( declarator ))? ([ length? ] | parameters)*`
     ///
-    /// Adds the steps in the order that they apply: prefixes, then suffixes from the right, then what is in parentheses.
+    /// Adds the steps in the order that they apply: prefixes, then suffixes from the right, then what is in
+    /// parentheses.
     fn derivations(&mut self, declared: &mut Declared<'a>, naming: Naming, steps: &mut Derivations<'a>) -> Parsed<()> {
         self.attributes(&mut declared.attributes)?;
         while matches!(self.peek(), sym::STAR | sym::CARET) {

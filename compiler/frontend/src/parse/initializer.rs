@@ -192,7 +192,10 @@ impl<'a> Parser<'_, 'a> {
                 let expr = self.conditional_expression()?;
                 self.expect(sym::RBRACKET)?;
                 let index = self.check.integer(expr, "a designator").ok_or(SyntaxError)?;
-                let fits = |&index: &u64| matches!(ty.kind, Kind::Array(array) if index.saturating_mul(array.element.size().max(1)) < limits::OBJECT_BYTES);
+                let fits = |&index: &u64| match ty.kind {
+                    Kind::Array(array) => index < limits::OBJECT_BYTES / array.element.size().max(1),
+                    _ => false,
+                };
                 u64::try_from(index).ok().filter(fits).map(|index| smallvec::smallvec![index])
             };
             object = indices.and_then(|indices| {

@@ -25,7 +25,8 @@ impl<'a> Parser<'_, 'a> {
         Stmt { kind, span: start.span, has_label: end.entries != start.entries, jumps: start.jumps..end.jumps }
     }
 
-    /// `compound-statement: { (declaration | statement)* }`, in the current scope. Also gives whether the braces were there.
+    /// `compound-statement: { (declaration | statement)* }`, in the current scope. Also gives whether the braces were
+    /// there.
     pub(super) fn braced_statements(&mut self) -> (Stmt<'a>, Parsed<()>) {
         let (mark, contracts, mut statements) = (self.mark(), self.check.contracts, Vec::new());
         let closed = self.expect(sym::LBRACE).and_then(|()| {

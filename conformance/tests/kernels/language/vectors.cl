@@ -15,7 +15,7 @@ kernel void k(global int4 *out, int two) {
     narrow.hi.lo >>= 1;
     out[4] = convert_int4(narrow);
     out[5].w = 77;
-    *(global int3 *)&out[5] = v.xyz;
+    vstore3(v.xyz, 0, (global int *)&out[5]);
     out[6] = (int4)(convert_int2(as_ushort2((uchar4)(1, 2, 3, 4))), v.s1, v[two]);
     out[7] = (int4)((int2)true, !v.xy || (int2)(0, 5));
 }
