@@ -39,8 +39,19 @@ pub fn evaluate(case: &Case) -> Outcome<Expected> {
             let item = |id| Item { id, variables: variables.clone(), privates: privates.to_vec(), result: [0; 4] };
             let items: Vec<Item> = points(size).map(item).collect();
             let everyone = (0..items.len()).collect();
-            let mut group =
-                Group { case, launch, id, size, number, phase: 0, items, arrays: &mut arrays, steps: &mut steps };
+            let mut group = Group {
+                case,
+                launch,
+                id,
+                size,
+                number,
+                phase: 0,
+                finished: 0,
+                calls: 0,
+                items,
+                arrays: &mut arrays,
+                steps: &mut steps,
+            };
             group.block(&case.body, everyone, &mut Jumps::default())?;
             for memories in group.items.iter().map(|item| &item.privates[..]).chain([&group.arrays[..]]) {
                 lengths
@@ -84,6 +95,10 @@ struct Group<'a> {
     size: [u64; 3],
     number: u32,
     phase: u32,
+    /// How many have left the kernel. As on a GPU, JetCL lets the others go on through barriers.
+    finished: usize,
+    /// How many calls are under way.
+    calls: u32,
     items: Vec<Item>,
     arrays: &'a mut [Memory],
     steps: &'a mut u64,
@@ -115,11 +130,11 @@ impl Group<'_> {
             Kind::Assign => self.assign_all(&expressions[0], &expressions[1], &active)?,
             Kind::Atomic(name) => active.iter().try_for_each(|&item| self.atomic(name, expressions, item))?,
             Kind::Barrier => {
-                self.require_everyone(&active)?;
+                self.require_everyone(active.len() + self.finished)?;
                 self.phase += 1;
             }
             Kind::Collective(scope, collective) => {
-                self.require_everyone(&active)?;
+                self.require_everyone(active.len())?;
                 self.collective(*scope, *collective, &expressions[0], &expressions[1])?;
             }
             Kind::If => {
@@ -134,6 +149,7 @@ impl Group<'_> {
             Kind::Break => jumps.broken.append(&mut active),
             Kind::Continue => jumps.continued.append(&mut active),
             Kind::Return => {
+                self.finished += if self.calls == 0 { active.len() } else { 0 };
                 for item in active.drain(..) {
                     self.items[item].result = self.value(&expressions[0], item)?;
                 }
@@ -142,8 +158,8 @@ impl Group<'_> {
         Ok(active)
     }
 
-    fn require_everyone(&self, active: &[usize]) -> Outcome {
-        let is_whole = active.len() == self.items.len() && self.launch.local.is_some();
+    fn require_everyone(&self, present: usize) -> Outcome {
+        let is_whole = present == self.items.len() && self.launch.local.is_some();
         if is_whole { Ok(()) } else { Err(Undefined("only part of a group reaches a barrier")) }
     }
 
@@ -226,9 +242,11 @@ impl Group<'_> {
 
     fn call(&mut self, target: &Expression, body: &[Statement], active: &[usize]) -> Outcome {
         let saved: Vec<_> = active.iter().map(|&item| self.items[item].variables.clone()).collect();
+        self.calls += 1;
         for item in self.block(body, active.to_vec(), &mut Jumps::default())? {
             self.items[item].result = [0; 4];
         }
+        self.calls -= 1;
         active.iter().zip(saved).try_for_each(|(&item, variables)| {
             self.items[item].variables = variables;
             self.assign(target, self.items[item].result, item)

@@ -44,12 +44,14 @@ impl Generator<'_> {
             self.case.body.push(Statement::new(Kind::For, header, [vec![store]]));
         }
         if self.chance(4) {
-            let (element, length) = (self.data_scalar(), self.pick(&[4, 16, 20, 32, 64, 100]));
+            let (element, length) = (self.data_scalar(), self.pick(&[4, 16, 20, 32, 64, 100, 256, 257]));
             self.new_array(element, Space::Table, Role::Table(length));
         }
         if self.chance(4) {
             let name = self.pick(&["add", "add", "max", "min", "xor", "or"]);
-            self.new_array(Scalar::Uint, Space::Global, Role::Counters(name));
+            let array = self.new_array(Scalar::Uint, Space::Global, Role::Counters(name));
+            let (bin, weight) = (self.below(40, false, 1), self.value(Type::UINT, false, 0));
+            self.case.body.push(Statement::new(Kind::Atomic(name), [element(&self.case, array, bin), weight], []));
         }
     }
 
@@ -142,7 +144,7 @@ impl Generator<'_> {
             3 => sum.call("min", [width]),
             4 => y * width + x,
             5 => sum ^ self.term(true),
-            6 => sum & self.pick(&[7, 15, 31, !1, !15]),
+            6 => sum & self.pick(&[7, 15, 31, 127, !1, !15]),
             7 => sum % self.pick(&[width, number(Type::INT, 24), self.variable(4)]),
             8 => sum / self.pick(&[self.variable(2), number(Type::INT, 2), number(Type::INT, 16)]),
             9 => (sum + self.pick(&[0, 200, 250])).to(Scalar::Uchar.times(1)).to(Type::INT),
@@ -152,7 +154,15 @@ impl Generator<'_> {
             13 => sum.call("max", [width.clone()]) * 2 - width,
             16 => (sum.to(Scalar::Float.times(1)) * self.pick(&[2, 3, 5]) / 4).to(Type::INT),
             17 => sum.clone() * 2 - (sum & (self.variable(4) - 1)),
-            14 | 15 => self.below(64, is_uniform, depth),
+            18 | 19 => {
+                let divisor = self.pick(&[width, number(Type::INT, 50), number(Type::INT, 64), self.variable(4) * 8]);
+                sum.clone() / divisor.clone() * self.pick(&[0, 3, 70]) + sum % divisor
+            }
+            20 => sum.infix(">>", self.rng.i64(4..8)),
+            14 | 15 => {
+                let length = self.pick(&[16, 64, 200, 256]);
+                self.below(length, is_uniform, depth)
+            }
             _ => sum,
         }
     }

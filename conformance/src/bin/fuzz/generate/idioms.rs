@@ -1,11 +1,41 @@
-//! The ways in which real kernels share a local array, each between barriers of its own.
+//! Loops that real kernels are made of, which chance would seldom put together.
 
+use super::accesses::element;
 use super::expressions::number;
 use super::statements::{assign, barrier, when};
 use super::{Duty, Generator, Role};
 use crate::case::*;
 
 impl Generator<'_> {
+    /// Each work-item goes along a row of its own, or down a column, and may write another.
+    pub(super) fn walk_row(&mut self) -> Option<Statement> {
+        let input = self.array_where(|role, array| matches!(role, Role::Input) && array.space == Space::Global)?;
+        let (ty, id) = (self.case.arrays[input].element.times(1), self.variable(self.ids[2]));
+        let length = self
+            .pick(&[self.variable(4), self.variable(3) * 3, number(Type::INT, 16), number(Type::INT, 21)])
+            .to(id.ty);
+        let (step, sum) = (self.new_variable(id.ty, Duty::Reserved), self.new_variable(ty, Duty::Data));
+        let place = match self.rng.u8(..5) {
+            0 => step.clone() * self.variable(self.ids[3]) + id.clone(),
+            1 => (id.clone() * length.clone() + step.clone()) * 2,
+            _ => id.clone() * length.clone() + step.clone(),
+        };
+        let home = self.chance(3).then(|| self.new_array(ty.scalar, Space::Global, Role::Aside));
+        let total = home.map_or(sum, |array| element(&self.case, array, id));
+        let more = self.accumulate(total.clone(), element(&self.case, input, place.clone()));
+        let mut body = vec![assign(total.clone(), more)];
+        if self.chance(3) {
+            let output = self.new_array(ty.scalar, Space::Global, Role::Aside);
+            body.push(assign(element(&self.case, output, place), total));
+        }
+        Some(Statement::new(
+            Kind::For,
+            [step.clone(), number(step.ty, 0), step.clone().compared("<", length), step + 1],
+            [body],
+        ))
+    }
+
+    /// Shares a local array, between barriers of its own.
     pub(super) fn cooperate(&mut self, block: &mut Vec<Statement>) {
         let kind = self.rng.u8(..5);
         let scalar = if kind == 4 { Scalar::Uint } else { self.data_scalar() };

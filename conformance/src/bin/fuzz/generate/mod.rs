@@ -232,9 +232,14 @@ impl Generator<'_> {
             let pointer = self.define(Duty::Pointer, start);
             self.case.pointers.push((pointer, 0));
         }
-        let returns = Some((Type::INT, self.is_cooperative));
+        let returns = Some((Type::INT, self.is_cooperative && !self.chance(3)));
         let context = Context { depth: 0, is_uniform: true, breaks: None, continues: None, returns };
         while self.statements_left > 0 {
+            if self.is_cooperative && self.chance(6) {
+                let leave = Statement::new(Kind::Return, [number(Type::INT, 0)], []);
+                let condition = self.condition(false, 0);
+                self.case.body.push(statements::when(condition, vec![leave]));
+            }
             let statements = self.block(context);
             self.case.body.extend(statements);
         }
@@ -273,6 +278,11 @@ impl Generator<'_> {
             (self.ids[4], self.ids[5]) =
                 (self.define(varying, local_id), self.define(Duty::Reserved, product(Query::LocalSize)));
             self.define(uniform, query(Query::GroupId, 0).to(ty));
+            if self.chance(3) {
+                // The same for the whole group, though the compiler cannot tell.
+                let first = query(Query::GlobalId, 0) - query(Query::GlobalOffset, 0) - query(Query::LocalId, 0);
+                self.define(uniform, (first % 7).to(ty));
+            }
             let other = self.pick(&[Query::LocalId, Query::LocalId, Query::SubGroupLocalId, Query::NumGroups]);
             let axis = self.rng.usize(..dimensions);
             self.define(varying, query(other, axis).to(ty));
@@ -282,7 +292,7 @@ impl Generator<'_> {
             let is_outside =
                 if dimensions > 1 { is_outside(x, 0).compared("||", is_outside(y, 1)) } else { is_outside(x, 0) };
             let leave = Statement::new(Kind::Return, [number(Type::INT, 0)], []);
-            self.case.body.push(Statement::new(Kind::If, [is_outside], [vec![leave], Vec::new()]));
+            self.case.body.push(statements::when(is_outside, vec![leave]));
         }
     }
 

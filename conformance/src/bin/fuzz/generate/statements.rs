@@ -78,6 +78,7 @@ impl Generator<'_> {
                 let otherwise = if self.chance(3) { self.block(context.within(is_uniform)) } else { Vec::new() };
                 Some(Statement::new(Kind::If, [condition], [then, otherwise]))
             }
+            28 => self.walk_row(),
             5..10 if can_nest => Some(self.counted_loop(context, is_uniform)),
             10 if can_nest && self.rng.bool() => Some(self.do_while(context, is_uniform, block)),
             10 if can_nest => Some(self.switch(context, is_uniform)),
@@ -223,6 +224,18 @@ impl Generator<'_> {
             }
             0 => (limit * 4, counter.clone().compared(">", 0), counter.clone().infix(">>", 1)),
             1 => (zero + 1, counter.clone().compared("<", limit * 3), counter.clone() * 2),
+            6 => {
+                let (center, reach) = (self.term(has_uniform_bounds) + 3, self.rng.i64(1..4));
+                let [low, high] = [center.clone() - reach, center + reach];
+                match self.rng.bool() {
+                    true => (
+                        low,
+                        counter.clone().compared(self.pick(&["<", "<="]), high),
+                        counter.clone() + self.pick(&[1, 1, 2]),
+                    ),
+                    false => (high, counter.clone().compared(">", low), counter.clone() - 1),
+                }
+            }
             2 => (limit, counter.clone().compared(">", 0), counter.clone() - 1),
             3 => (
                 self.below(3, has_uniform_bounds, 0),
