@@ -8,8 +8,8 @@ use jetcl_ir::{
     Value,
 };
 use jetcl_passes::trace::step;
-use jetcl_passes::{Copier, Folder, Rewrite, schedule};
-use jetcl_vectorize::SLACK;
+use jetcl_passes::{Copier, Folder, Registers, Rewrite, schedule};
+use jetcl_vectorize::{SLACK, Target};
 
 use crate::{Error, Program, block, check};
 
@@ -28,7 +28,12 @@ struct Layout {
     end: u64,
 }
 
-pub(crate) fn lower(program: &Program, kernel: &Function, callees: &[(FuncId, Function)]) -> Result<Lowered, Error> {
+pub(crate) fn lower(
+    program: &Program,
+    kernel: &Function,
+    callees: &[(FuncId, Function)],
+    target: Target,
+) -> Result<Lowered, Error> {
     let functions: Vec<&Function> = std::iter::once(kernel).chain(callees.iter().map(|(_, func)| func)).collect();
     let layout = Layout::of(&functions);
     let lower = |(index, &func): (usize, &&Function)| {
@@ -42,7 +47,7 @@ pub(crate) fn lower(program: &Program, kernel: &Function, callees: &[(FuncId, Fu
         };
         Ok(step("lower", || {
             let mut func = copier.out.finish();
-            schedule(&mut func);
+            schedule(&mut func, Registers { count: target.registers.into(), bits: 32 * u32::from(target.lanes) });
             func
         }))
     };

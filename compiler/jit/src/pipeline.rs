@@ -126,7 +126,7 @@ impl Optimized {
 
     pub fn lower(&self, job: &Job<'_>, plan: &Plan) -> Result<Lowered, Error> {
         let kernel = jetcl_vectorize::vectorize(&self.kernel, job.program.module(), &self.grid, plan, &job.sample());
-        let lowered = lower(job.program, &kernel, &self.callees)?;
+        let lowered = lower(job.program, &kernel, &self.callees, plan.target)?;
         if lowered.scratch_bytes > LARGEST_SCRATCH {
             return Err(Error::TooLarge(format!(
                 "a work-group needs more than {LARGEST_SCRATCH} bytes of private memory"

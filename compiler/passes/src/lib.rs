@@ -4,6 +4,7 @@
 //! folding, value numbering, hoisting and load forwarding happen in every pass, and each pass adds only its own
 //! rewrite, as a [`Rewrite`]. [`prune`] then drops what is no longer used.
 
+mod batches;
 mod cells;
 mod counters;
 mod fold;
@@ -18,6 +19,7 @@ mod schedule;
 pub mod trace;
 mod unroll;
 
+pub use batches::Registers;
 pub use cells::hold_cells_across_loops;
 pub use counters::add_relative_counters;
 pub use fold::Folder;

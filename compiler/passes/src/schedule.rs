@@ -2,21 +2,23 @@
 //!
 //! Loads, broadcasts and address arithmetic make a value without ending another's life, so each waits until just before
 //! its first use, or moves into the one branch that uses it. Everything else keeps its order, which already
-//! interleaves independent chains.
+//! interleaves independent chains, unless there are too many of those.
 
 use jetcl_ir::{EntityRef, Function, Label, Op, Value};
 
+use crate::batches::{Registers, order_in_batches};
 use crate::memory::{self, Location};
 
-pub fn schedule(func: &mut Function) {
+pub fn schedule(func: &mut Function, registers: Registers) {
     let mut uses = vec![0u32; func.insts.len()];
     func.walk(Label::BODY, &mut |_, inst| inst.args.iter().for_each(|arg| uses[arg.index()] += 1));
     let mut scheduler =
-        Scheduler { waiting: vec![false; func.insts.len()], inner_uses: vec![0; func.insts.len()], uses };
+        Scheduler { waiting: vec![false; func.insts.len()], inner_uses: vec![0; func.insts.len()], uses, registers };
     scheduler.construct(func, Label::BODY);
 }
 
 struct Scheduler {
+    registers: Registers,
     uses: Vec<u32>,
     waiting: Vec<bool>,
     /// Scratch counts, all zero between calls of `sink_into`.
@@ -33,7 +35,8 @@ impl Scheduler {
         inner.into_iter().for_each(|inner| self.construct(func, inner));
     }
 
-    fn region(&mut self, func: &mut Function, region: Vec<Value>) -> Vec<Value> {
+    fn region(&mut self, func: &mut Function, mut region: Vec<Value>) -> Vec<Value> {
+        order_in_batches(func, &mut region, self.registers);
         let (mut order, mut delayed, mut loads) = (Vec::with_capacity(region.len()), Vec::new(), Vec::new());
         for value in region {
             let inst = &func[value];

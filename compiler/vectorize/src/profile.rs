@@ -232,7 +232,9 @@ impl Profile {
             return layout;
         }
         let mut plan = Plan { speculates: true, ..layout };
-        if let Some(lockstep) = self.lockstep(&plan, grid) {
+        // Where few work-items are busy at a time, single vectors skip more.
+        let suits = |lockstep: &Plan| lockstep.copies() <= 16 && self.divergent_work < 0.2 * self.work;
+        if let Some(lockstep) = self.lockstep(&plan, grid).filter(suits) {
             return lockstep;
         }
         let registers = plan.vectors_in_registers();

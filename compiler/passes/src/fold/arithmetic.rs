@@ -24,7 +24,9 @@ impl Folder {
         {
             return Some(simpler);
         }
-        self.simplify_integers(op, ty, a, b).or_else(|| self.narrow_binary(op, ty, a, b))
+        self.combine_truths(op, a, b)
+            .or_else(|| self.simplify_integers(op, ty, a, b))
+            .or_else(|| self.narrow_binary(op, ty, a, b))
     }
 
     pub(super) fn simplify_unary(&mut self, op: UnaryOp, ty: Type, x: Value) -> Option<Value> {
@@ -120,6 +122,11 @@ impl Folder {
 
     fn simplify_with_constant(&mut self, op: BinaryOp, ty: Type, a: Value, constant: i64) -> Option<Value> {
         let bits = constant as u64 & ty.all_ones();
+        if matches!(op, And | AShr | LShr | Xor)
+            && let Some(chosen) = self.through_constant_choice(a, |folder, side| folder.binary_with(op, side, constant))
+        {
+            return Some(chosen);
+        }
         match (op, constant) {
             (Add | Sub | Or | Xor | UMax, 0) | (Mul, 1) | (And | UMin, -1) => return Some(a),
             (Mul | SMulHigh | UMulHigh | UMin, 0) | (Or | UMax, -1) => return Some(self.int(ty, constant)),

@@ -63,6 +63,26 @@ impl Folder {
         Some(self.select(condition, a, b))
     }
 
+    /// Bitwise operations on truth values that C has made numbers of.
+    pub(super) fn combine_truths(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        let (first, yes) = self.truth_behind(a).filter(|_| matches!(op, And | Or | Xor))?;
+        let (second, _) =
+            self.truth_behind(b).filter(|&(second, same)| same == yes && self.ty(second) == self.ty(first))?;
+        let (both, no) = (self.binary(op, first, second), self.int(self.ty(a), 0));
+        Some(self.select(both, yes, no))
+    }
+
+    /// The condition under which a value is a constant, being zero otherwise, and that constant.
+    fn truth_behind(&mut self, x: Value) -> Option<(Value, Value)> {
+        let inst = self.inst(x);
+        let (Op::Select, &[condition, a, b]) = (inst.op, &inst.args[..]) else { return None };
+        match (self.func().constant(a)?, self.func().constant(b)?) {
+            (_, 0) => Some((condition, a)),
+            (0, _) => Some((self.not(condition), b)),
+            _ => None,
+        }
+    }
+
     pub(super) fn negate_comparison(&mut self, x: Value) -> Option<Value> {
         let inst = self.inst(x);
         let (Op::Compare(op), &[a, b]) = (inst.op, &inst.args[..]) else { return None };

@@ -43,6 +43,12 @@ impl Widener<'_> {
         let mut probes = self.sample.probes(from);
         // Values from outside the region are at hand from its start.
         let mut is_late = vec![false; from.insts.len()];
+        // What depends on local ids alone goes the same way in every group, and so both ways in some tile.
+        let mut is_global = vec![false; from.insts.len()];
+        from.walk(Label::BODY, &mut |value, inst| {
+            is_global[value.index()] = matches!(inst.op, Op::Query(Query::GlobalId | Query::GroupId, _))
+                || inst.args.iter().any(|arg| is_global[arg.index()]);
+        });
         from.walk(region, &mut |value, inst| {
             if let Some(label) = inst.op.construct() {
                 from[label].params.iter().chain(&from[label].results).for_each(|value| is_late[value.index()] = true);
@@ -56,7 +62,7 @@ impl Widener<'_> {
                     probes.iter_mut().all(|probe| holds(probe) == Some(true))
                 };
                 guards.extend(match (inst.op, &inst.args[..]) {
-                    (Op::Compare(op), &[a, b]) if !op.is_float() => {
+                    (Op::Compare(op), &[a, b]) if !op.is_float() && is_global[value.index()] => {
                         let truth = [true, false]
                             .into_iter()
                             .find(|&truth| is_always(&|probe| Some(probe.get(value)? == u64::from(truth))));
@@ -66,7 +72,9 @@ impl Widener<'_> {
                             outcome: Outcome::Truth(truth),
                         })
                     }
-                    (Op::Binary(op @ (BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax)), &[a, b]) => {
+                    (Op::Binary(op @ (BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax)), &[a, b])
+                        if is_global[value.index()] =>
+                    {
                         let less =
                             if matches!(op, BinaryOp::SMin | BinaryOp::SMax) { CompareOp::SLt } else { CompareOp::ULt };
                         let sides = [(a, b), (b, a)]

@@ -203,36 +203,45 @@ impl Widener<'_> {
         })
     }
 
-    /// Tests whether the lanes lie within two vectors from the first, as clamped or resampled ones do.
+    /// Tests whether every lane lies in the vector that starts at the first or the one that ends at the last, as they do
+    /// when they are clamped, resampled, or wrap once into another row.
     fn read_nearby(&mut self, batch: Batch<'_>, row: Row) -> Option<Args> {
-        let (step, is_one_row) = (self.steps.get(batch.source, self.plan.axes[0]), self.plan.vector_shape()[1] == 1);
-        let vectors = match step {
-            Step::Mostly(step) if (0..=batch.bytes()).contains(&step) => 1,
-            Step::Smooth => 2,
-            _ => return None,
+        let step = self.steps.get(batch.source, self.plan.axes[0]);
+        let is_likely =
+            step == Step::Smooth || matches!(step, Step::Mostly(step) if (0..=2 * batch.bytes()).contains(&step));
+        let (least, count) = batch.span().filter(|&(_, count)| self.plan.speculates && is_likely && count <= 3)?;
+        let ((base, index), lanes) = (self.element_indices(batch, row)?, batch.ty.lanes);
+        let mut window = |lane: u8| {
+            let out = &mut self.copier.out;
+            let anchor = out.extract(index, lane);
+            let first = out.binary_with(BinaryOp::Sub, anchor, lane.into());
+            let (start, firsts) = (out.index(base, first, batch.access.bytes.into()), out.splat(first, lanes));
+            let relative = out.binary(BinaryOp::Sub, index, firsts);
+            let is_inside = out.compare_with(CompareOp::ULt, relative, lanes.into());
+            Some((
+                start,
+                relative,
+                is_inside,
+                self.is_readable(start, least, least + i64::from(lanes + count - 1) * batch.bytes())?,
+            ))
         };
-        let (least, count) = batch.span().filter(|&(_, count)| self.plan.speculates && is_one_row && count <= 3)?;
-        let ((base, index), lanes) = (self.element_indices(batch, row)?, i64::from(batch.ty.lanes));
-        let first = self.copier.out.extract(index, 0);
-        let start = self.copier.out.index(base, first, batch.access.bytes.into());
-        let is_readable =
-            self.is_readable(start, least, least + (vectors * lanes + i64::from(count) - 1) * batch.bytes())?;
+        let ((low, in_low, is_low, low_is_readable), (high, in_high, is_high, high_is_readable)) =
+            (window(0)?, window(lanes - 1)?);
         let out = &mut self.copier.out;
-        let (firsts, limit) = (out.splat(first, batch.ty.lanes), out.int(out.ty(index), vectors * lanes));
-        let relative = out.binary(BinaryOp::Sub, index, firsts);
-        let is_far = out.compare(CompareOp::ULe, limit, relative);
-        let is_far = out.and(is_far, row.mask);
-        let any_is_far = out.any(is_far);
-        let all_are_near = out.not(any_is_far);
-        let is_nearby = out.and(is_readable, all_are_near);
+        let (is_inside, is_off) = (out.or(is_low, is_high), out.not(row.mask));
+        let is_served = out.or(is_inside, is_off);
+        let (all_are_served, are_readable) = (out.all(is_served), out.and(low_is_readable, high_is_readable));
+        let is_nearby = out.and(are_readable, all_are_served);
         let permute = |widener: &mut Self| {
             let out = &mut widener.copier.out;
+            let in_high = out.binary_with(BinaryOp::Add, in_high, lanes.into());
+            let indices = out.select(is_low, in_low, in_high);
             let permute = |&distance: &i64| {
-                let [low, high] = [0, vectors - 1].map(|part| {
-                    let address = out.offset(start, distance + part * lanes * batch.bytes());
+                let [low, high] = [low, high].map(|start| {
+                    let address = out.offset(start, distance);
                     out.load(batch.access, batch.ty, address)
                 });
-                out.emit(Op::Shuffle, batch.ty, &[low, high, relative])
+                out.emit(Op::Shuffle, batch.ty, &[low, high, indices])
             };
             batch.distances.iter().map(permute).collect()
         };

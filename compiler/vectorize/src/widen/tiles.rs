@@ -8,6 +8,7 @@ use jetcl_passes::Rewrite;
 use jetcl_passes::memory::Location;
 
 use super::forms::Form;
+use super::guards::Guard;
 use super::{Widener, instance_bytes};
 use crate::{Grouping, SMALL_IDS};
 
@@ -127,11 +128,10 @@ impl<'a> Widener<'a> {
         let (plan, zero) = (self.plan, self.copier.out.int(Type::I32, 0));
         let extents = [0, 1, 2].map(|axis| self.group.extents[axis]);
         let (vector, tile) = (plan.vector_shape(), plan.tile_shape());
-        if plan.lockstep {
-            self.start_tile([zero; 3], tile, false);
-            return self.copy_as_block(label, &self.copier.from[label].body);
-        }
         let guards = if plan.speculates { self.find_guards(label) } else { Vec::new() };
+        if plan.lockstep {
+            return self.whole_group(label, &guards);
+        }
         let has_fast_version = plan.lanes > 1 && (tile != vector || plan.speculates);
         self.sweep(extents.map(|extent| [zero, extent]), tile, label, &mut |widener, position| {
             let done = widener.copier.out.open_block();
@@ -168,6 +168,23 @@ impl<'a> Widener<'a> {
             }
             widener.copier.out.close();
         });
+    }
+
+    /// With barriers in the region, the general version has to be as wide as the fast one.
+    fn whole_group(&mut self, label: Label, guards: &[Guard]) {
+        const LARGEST_TO_DOUBLE: usize = 4000;
+        let (from, zero, done) = (self.copier.from, self.copier.out.int(Type::I32, 0), self.copier.out.open_block());
+        if !guards.is_empty() && from.size(label) * self.plan.copies() <= LARGEST_TO_DOUBLE {
+            let general = self.copier.out.open_block();
+            self.start_tile([zero; 3], self.plan.tile_shape(), false);
+            self.assume_guards(guards, general);
+            self.copy_as_block(label, &from[label].body);
+            self.copier.out.jump(done, &[]);
+            self.copier.out.close();
+        }
+        self.start_tile([zero; 3], self.plan.tile_shape(), false);
+        self.copy_as_block(label, &from[label].body);
+        self.copier.out.close();
     }
 
     /// Whether a length is known to divide the group's extent along an axis.
