@@ -82,7 +82,7 @@ def run(name: str, arguments: argparse.Namespace, work: Path) -> bool:
     folder = work / "runs" / name
     if not arguments.warm:
         shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "cache").mkdir(parents=True, exist_ok=True)
     trace, log = folder / "trace.json", folder / "log.txt"
     trace.unlink(missing_ok=True)
     variables = {

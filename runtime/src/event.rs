@@ -3,6 +3,7 @@
 //! A command counts the events that block it, and each of those lists it as a dependent. Completion walks the graph
 //! with a work list, so a chain of any length needs no stack. Callbacks run with no lock held.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, Ordering};
 
@@ -234,7 +235,8 @@ impl Event {
         if self.is_doomed.load(Ordering::Relaxed) {
             return Some(cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         }
-        work.refresh();
+        // The work is still fit to run if this meets a bug in the compiler.
+        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| work.refresh()));
         self.advance(cl::CL_SUBMITTED);
         let may_run_here = work.units() == 0 || on_worker() && self.queue().is_some_and(|q| q.device.takes_help());
         if may_run_here && work.is_short() {

@@ -109,10 +109,10 @@ impl Launch {
     fn describe(&self, dispatch: &Dispatch, fault: Fault) -> Failure {
         let place = dispatch.locate(fault.instruction).map(|(file, line)| format!(" at {file}:{line}"));
         Failure(format!(
-            "kernel '{}' faulted{} on address {:#x}; JETCL_CHECK=1 names the work-item and the buffer",
+            "kernel '{}' faulted{} on {}; JETCL_CHECK=1 names the work-item and the buffer",
             self.name(),
             place.unwrap_or_default(),
-            fault.address,
+            fault.address.map_or("a wild address".to_owned(), |address| format!("address {address:#x}")),
         ))
     }
 }

@@ -11,7 +11,8 @@ const SIGNALS: [c_int; 2] = [libc::SIGSEGV, libc::SIGBUS];
 #[derive(Clone, Copy)]
 pub(crate) struct Fault {
     pub(crate) instruction: usize,
-    pub(crate) address: usize,
+    /// Absent if it is so wild that the processor does not report it.
+    pub(crate) address: Option<usize>,
 }
 
 /// Where a thread goes on from if its kernel faults.
@@ -66,7 +67,8 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: 
         match libc::pthread_getspecific(hook.recovery).cast::<Recovery>().as_mut() {
             Some(recovery) => {
                 let instruction = arch::abandon(&mut *context.cast(), recovery.resume_at);
-                recovery.fault = Some(Fault { instruction, address: (*info).si_addr() as usize });
+                let address = (1..libc::SI_KERNEL).contains(&(*info).si_code).then(|| (*info).si_addr() as usize);
+                recovery.fault = Some(Fault { instruction, address });
             }
             None => pass_on(&hook.previous[usize::from(signal == SIGNALS[1])], signal, info, context),
         }
