@@ -4,7 +4,6 @@ from ctypes import CDLL, byref, c_size_t, c_void_p
 
 import numpy as np
 import pyopencl as cl
-from pyopencl import array
 
 FORWARD, TONE = -1, 37
 clfft = CDLL("libclFFT.so.2")
@@ -13,9 +12,11 @@ queue = cl.CommandQueue(context)
 assert clfft.clfftSetup(None) == 0
 
 for n in 1024, 1000, 65536:
-    signal = array.to_device(queue, np.exp(2j * np.pi * TONE * np.arange(n) / n).astype(np.complex64))
-    plan, on_queue, buffer = c_size_t(), byref(c_void_p(queue.int_ptr)), byref(c_void_p(signal.data.int_ptr))
+    signal = np.exp(2j * np.pi * TONE * np.arange(n) / n).astype(np.complex64)
+    in_place = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=signal)
+    plan, on_queue, buffer = c_size_t(), byref(c_void_p(queue.int_ptr)), byref(c_void_p(in_place.int_ptr))
     assert clfft.clfftCreateDefaultPlan(byref(plan), c_void_p(context.int_ptr), 1, byref(c_size_t(n))) == 0
     assert clfft.clfftEnqueueTransform(plan, FORWARD, 1, on_queue, 0, None, None, buffer, None, None) == 0
-    np.testing.assert_allclose(signal.get() / n, np.arange(n) == TONE, atol=1e-6)
+    cl.enqueue_copy(queue, signal, in_place)
+    np.testing.assert_allclose(signal / n, np.arange(n) == TONE, atol=1e-6)
 assert clfft.clfftTeardown() == 0

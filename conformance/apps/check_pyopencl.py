@@ -20,7 +20,7 @@ on_device = array.to_device(queue, pairs)
 assert_allclose((on_device * on_device).get(), pairs * pairs, atol=1e-6)
 
 integers = (host * 1000).astype(np.int32)
-running_sum = scan.InclusiveScanKernel(context, np.int32, "a + b", neutral="0")
+running_sum = scan.InclusiveScanKernel(context, integers.dtype, "a + b", neutral="0")
 assert_array_equal(running_sum(array.to_device(queue, integers)).get(), np.cumsum(integers))
 
 sort = algorithm.RadixSort(context, "int *keys", key_expr="keys[i]", sort_arg_names=["keys"])
