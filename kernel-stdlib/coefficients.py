@@ -88,6 +88,10 @@ def elementary_fits(precision: Precision) -> list[Fit]:
     def log_target(x: mpf) -> mpf:
         return 2 * (mpmath.atanh(mpmath.sqrt(x)) / mpmath.sqrt(x) - 1) / x
 
+    def high_sine(r: mpf) -> mpf:
+        """Half a unit high at a quarter turn, so that the clamp there gives exactly 1."""
+        return mpmath.sin(r) + mpmath.ldexp((2 * r / mpmath.pi) ** 3, -precision.bits - 1)
+
     log_meaning = "(log((1 + s) / (1 - s)) / s - 2) / x at x = s^2"
     return [
         exponential("exp", mpmath.e, half_ln2, 1.6),
@@ -115,7 +119,7 @@ def elementary_fits(precision: Precision) -> list[Fit]:
             lambda x: 1 / mpmath.cbrt(x),
             2.0 ** (precision.bits * 2 / 3 - 0.5),
         ),
-        odd("wide_sin", mpmath.sin, mpmath.pi / 2 * mpf("1.06"), 0.5),
+        odd("wide_sin", high_sine, mpmath.pi / 2 * mpf("1.06"), 0.5),
         odd("sin", mpmath.sin, mpmath.pi / 4 * mpf("1.06"), 0.3),
         even("cos", mpmath.cos, mpmath.pi / 4 * mpf("1.06"), 1.2),
         odd("asin", mpmath.asin, mpf("0.5"), 0.3),

@@ -103,12 +103,12 @@ static T cbrt_polynomial(T x) {
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 2.772. Error 0.19.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 2.772. Error 0.2.
 static T wide_sin_polynomial(T x) {
-    T p = 0x1.5b44f6p-19f;
-    p = fma(p, x, -0x1.9f4318p-13f);
-    p = fma(p, x, 0x1.110dep-7f);
-    p = fma(p, x, -0x1.555546p-3f);
+    T p = 0x1.5b20ep-19f;
+    p = fma(p, x, -0x1.9f3fb2p-13f);
+    p = fma(p, x, 0x1.110dc6p-7f);
+    p = fma(p, x, -0x1.555544p-3f);
     return p;
 }
 
@@ -351,15 +351,15 @@ static T cbrt_polynomial(T x) {
     return p;
 }
 
-// (f(r) / r - 1) / x at x = r^2, from 0 to 2.772. Error 0.011.
+// (f(r) / r - 1) / x at x = r^2, from 0 to 2.772. Error 0.0078.
 static T wide_sin_polynomial(T x) {
-    T p = 0x1.866ba3321d1b3p-49;
-    p = fma(p, x, -0x1.ae31a55acb7ap-41);
-    p = fma(p, x, 0x1.612384047a7ecp-33);
-    p = fma(p, x, -0x1.ae64539dc97ecp-26);
-    p = fma(p, x, 0x1.71de3a4fc48e6p-19);
-    p = fma(p, x, -0x1.a01a01a00d88fp-13);
-    p = fma(p, x, 0x1.1111111111037p-7);
+    T p = 0x1.86a68fb78c605p-49;
+    p = fma(p, x, -0x1.ae3456f9e6329p-41);
+    p = fma(p, x, 0x1.612390f12b15fp-33);
+    p = fma(p, x, -0x1.ae6453df1b364p-26);
+    p = fma(p, x, 0x1.71de3a507e143p-19);
+    p = fma(p, x, -0x1.a01a01a00fcf4p-13);
+    p = fma(p, x, 0x1.111111111107p-7);
     p = fma(p, x, -0x1.5555555555554p-3);
     return p;
 }

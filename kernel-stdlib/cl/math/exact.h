@@ -77,7 +77,13 @@ static T2 nearest_division(T x, T y) {
     return down.x > short_by | down.x == short_by & is_odd ? (T2)(-short_by, down.y + 1) : down;
 }
 
-ELEMENTWISE T fmod(T x, T y) { return copysign(long_division(fabs(x), fabs(y)).x, x); }
+// A remainder that comes out in range is exact, however large the quotient.
+ELEMENTWISE T fmod(T x, T y) {
+    T size = fabs(x), modulus = fabs(y), rest = fma(-trunc(size / modulus), modulus, size);
+    if (!(rest >= 0 & rest < modulus)) rest = long_division(size, modulus).x;
+    return copysign(rest, x);
+}
+
 ELEMENTWISE T remainder(T x, T y) { return flip(nearest_division(fabs(x), fabs(y)).x, AS(U, x)); }
 
 ELEMENTWISE T remquo(T x, T y, int *quotient) {

@@ -62,7 +62,7 @@ static T modest_rsqrt(T x) {
 
 ELEMENTWISE T rsqrt(T x) {
     T result = modest_rsqrt(x);
-    if (!(x >= FLT_MIN & x <= FLT_MAX)) {
+    if (as_uint((float)x) - as_uint(FLT_MIN) > as_uint(FLT_MAX) - as_uint(FLT_MIN)) {
         T n = rint(EXPONENT(x) * (T)-0.5);
         result = SCALE(modest_rsqrt(SCALE(x, 2 * n)), n);
         result = x == 0 ? copysign((T)INFINITY, x) : x == INFINITY ? 0 : x < 0 ? NAN : result;
