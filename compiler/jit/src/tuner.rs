@@ -210,7 +210,9 @@ impl Search {
             // Another launch's plan may not suit this one's shape, but how far it unrolled will.
             return Some(guess(self.kernel(job, facts, constants, hint.map_or(Effort::Tuned, |hint| hint.effort))));
         }
-        let center = if self.tried.contains(&best.recipe()) { best.recipe() } else { self.tried[0] };
+        // If the first variant is still the best, its plan may gain from constants and speculation.
+        let promoted = Recipe { plan: Plan { speculates: true, ..best.variant.plan }, ..self.tried[0] };
+        let center = if self.tried.contains(&best.recipe()) { best.recipe() } else { promoted };
         let kernel = self.kernel(job, facts, constants, center.effort);
         let (size, neighbors) = (kernel.profile.size, kernel.profile.neighbors(&center.plan, &kernel.grid, &sample));
         let mut recipes: Vec<Recipe> = neighbors.into_iter().map(|plan| Recipe { plan, ..center }).collect();
@@ -222,6 +224,7 @@ impl Search {
                 recipes.insert(if effort == Effort::Quick { recipes.len().min(2) } else { 0 }, guess(other));
             }
         }
+        recipes.insert(0, center);
         recipes.retain(|recipe| !self.tried.contains(recipe));
         let position = TEST_SEED
             .map_or(0, |seed| (seed as usize).wrapping_add(7 * self.tried.len() + size) % recipes.len().max(1));

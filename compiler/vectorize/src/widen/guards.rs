@@ -56,7 +56,9 @@ impl Widener<'_> {
             let is_special = matches!(inst.op, Op::Any | Op::Possibly | Op::Query(Query::Active, _));
             is_late[value.index()] =
                 !inst.op.is_pure() || is_special || inst.args.iter().any(|arg| is_late[arg.index()]);
-            let is_regular = |&arg: &Value| (0..3).all(|axis| self.steps.get(arg, axis) <= Step::Even);
+            // In a whole group the local ids are constants, so any function of them is affine.
+            let worst = if self.plan.lockstep { Step::Smooth } else { Step::Even };
+            let is_regular = |&arg: &Value| (0..3).all(|axis| self.steps.get(arg, axis) <= worst);
             if !is_late[value.index()] && self.shapes.varies(value) && inst.args.iter().all(is_regular) {
                 let mut is_always = |holds: &dyn Fn(&mut crate::sample::Probe<'_>) -> Option<bool>| {
                     probes.iter_mut().all(|probe| holds(probe) == Some(true))

@@ -250,6 +250,9 @@ impl Widener<'_> {
 
     /// Reads each lane's elements by themselves.
     fn gather(&mut self, batch: Batch<'_>, row: Row) -> Args {
+        if let Some(values) = self.gather_within_words(batch, row) {
+            return values;
+        }
         if let Some((least, count)) =
             batch.span().filter(|_| batch.distances.len() > 2 && matches!(row.address, Form::Indexed { .. }))
         {
@@ -261,11 +264,44 @@ impl Widener<'_> {
             let pairs = self.gather(batch.as_words(Type::I64, &words), row);
             return self.take_apart(batch, &words, &pairs);
         }
+        self.gather_each(batch, row)
+    }
+
+    fn gather_each(&mut self, batch: Batch<'_>, row: Row) -> Args {
         let gather = |&distance: &i64| {
             let (base, index, scale) = self.forms.indexed(&mut self.copier.out, row.address.shifted(distance));
             self.copier.out.emit(Op::Gather(batch.access, scale), batch.ty, &[base, index, row.mask])
         };
         batch.distances.iter().map(gather).collect()
+    }
+
+    /// Narrow neighbours that a word covers with room to spare, like the bytes of an RGB pixel, as one gather. At the end of
+    /// a buffer the word is moved back.
+    fn gather_within_words(&mut self, batch: Batch<'_>, row: Row) -> Option<Args> {
+        let (least, count) = batch.span().filter(|_| batch.distances.len() > 1)?;
+        let spare = Some(4 - i64::from(count) * batch.bytes()).filter(|&spare| spare > 0)?;
+        let Form::Indexed { base, index, scale: 1, shift } = row.address.shifted(least) else { return None };
+        let (size, _) = self.object_size(base).filter(|_| self.copier.out.ty(index).lane() == Type::I32)?;
+        let is_long = self.copier.out.compare_with(CompareOp::SLe, size, 7);
+        let is_long = self.copier.out.not(is_long);
+        let by_words = |widener: &mut Self| {
+            let out = &mut widener.copier.out;
+            let (size, ty) = (out.resize(Type::I32, size), out.ty(index));
+            let last_start = out.binary_with(BinaryOp::Sub, size, 4 + shift);
+            let (last_start, spare, none) = (out.splat(last_start, ty.lanes), out.int(ty, spare), out.int(ty, 0));
+            let is_at_end = out.compare(CompareOp::SLt, last_start, index);
+            let back = out.select(is_at_end, spare, none);
+            let (index, base, bits) = (
+                out.binary(BinaryOp::Sub, index, back),
+                out.offset(base, shift),
+                out.binary_with(BinaryOp::Shl, back, 3),
+            );
+            let words =
+                out.emit(Op::Gather(Access { bytes: 4, ..batch.access }, 1), batch.ty, &[base, index, row.mask]);
+            let words = out.binary(BinaryOp::LShr, words, bits);
+            widener.take_apart(batch, &[least], &[words])
+        };
+        Some(self.either(is_long, by_words, |widener| widener.gather_each(batch, row)))
     }
 
     fn read_short_vectors(&mut self, batch: Batch<'_>, row: Row, least: i64, count: u8) -> Args {
