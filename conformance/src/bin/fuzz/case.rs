@@ -10,6 +10,8 @@ pub struct Case {
     pub body: Vec<Statement>,
     /// Each starts from the memory that the one before left.
     pub launches: Vec<Launch>,
+    /// The global buffers are too large for 32-bit offsets. Only their start is used.
+    pub has_huge_buffers: bool,
     /// Decides what the buffers hold at first.
     pub seed: u64,
 }

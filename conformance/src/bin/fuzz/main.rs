@@ -24,6 +24,12 @@ use jetcl_conformance::{BACKENDS, Driver, Session};
 use oracle::{Expected, evaluate};
 use run::{Failure, check, test_file};
 
+const DRIVERS_CHOICE: &str = "default";
+
+fn choices() -> Vec<&'static str> {
+    [DRIVERS_CHOICE].into_iter().chain(BACKENDS).collect()
+}
+
 fn command() -> clap::Command {
     let number = |name: &'static str, default: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_parser(value_parser!(u64)).default_value(default).help(help)
@@ -40,7 +46,7 @@ fn command() -> clap::Command {
         .arg(
             Arg::new("backend")
                 .long("backend")
-                .value_parser(BACKENDS)
+                .value_parser(choices())
                 .action(ArgAction::Append)
                 .help("In place of all"),
         )
@@ -84,11 +90,12 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     if let Some(path) = arguments.get_one::<PathBuf>("driver") {
         sessions.push(("driver", Session::new(Driver::open(path)?)?));
     } else {
-        let names = arguments
-            .get_many::<String>("backend")
-            .map_or(BACKENDS.to_vec(), |names| names.map(String::as_str).collect());
+        let names =
+            arguments.get_many::<String>("backend").map_or(choices(), |names| names.map(String::as_str).collect());
         for name in names {
-            match Session::on_backend(Driver::built(), name)? {
+            let driver = Driver::built();
+            match if name == DRIVERS_CHOICE { Some(Session::new(driver)?) } else { Session::on_backend(driver, name)? }
+            {
                 Some(session) => sessions.push((name, session)),
                 None => println!("skipped: this CPU cannot run the {name} back end"),
             }

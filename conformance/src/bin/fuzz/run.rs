@@ -8,6 +8,8 @@ use crate::case::*;
 use crate::oracle::Expected;
 use crate::print::{OPTIONS, source};
 
+const HUGE_BUFFER: usize = 1 << 31;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("after launch {launch}, a{array}[{index}] is {actual:#x} and should be {expected:#x}")]
@@ -32,7 +34,8 @@ pub fn check(session: &Session, case: &Case, expected: &Expected) -> Result<(), 
     let size = |array: usize| expected.lengths[array] * case.arrays[array].element.bytes();
     let mut buffers: BTreeMap<usize, Memory> = BTreeMap::new();
     for array in (0..case.arrays.len()).filter(|&array| case.arrays[array].space.is_buffer()) {
-        buffers.insert(array, session.empty_buffer(size(array))?);
+        let is_huge = case.has_huge_buffers && case.arrays[array].space == Space::Global;
+        buffers.insert(array, session.empty_buffer(if is_huge { HUGE_BUFFER } else { size(array) })?);
     }
     for (number, (launch, states)) in case.launches.iter().zip(expected.contents.windows(2)).enumerate() {
         let argument = |array: usize| match case.arrays[array].space {
@@ -47,7 +50,7 @@ pub fn check(session: &Session, case: &Case, expected: &Expected) -> Result<(), 
             }
             session.launch(&kernel, &launch.grid())?.wait()?;
             for (&array, buffer) in &buffers {
-                let (element, bytes) = (case.arrays[array].element, session.read::<u8>(buffer)?);
+                let (element, bytes) = (case.arrays[array].element, session.read_part::<u8>(buffer, 0, size(array))?);
                 let number_in = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
                 let mut pairs =
                     bytes.chunks(element.bytes()).map(number_in).zip(states[1][array].iter().copied()).enumerate();
@@ -60,9 +63,12 @@ pub fn check(session: &Session, case: &Case, expected: &Expected) -> Result<(), 
     Ok(())
 }
 
-/// The case as a file for `tests/kernels`. That format has no way to pass one buffer twice, so a comment says it.
+/// The case as a file for `tests/kernels`. What that format cannot say goes in comments.
 pub fn test_file(case: &Case, expected: &Expected) -> String {
     let mut text = format!("//> options {OPTIONS}\n");
+    if case.has_huge_buffers {
+        text += &format!("// Each global buffer has {HUGE_BUFFER} bytes.\n");
+    }
     for (launch, states) in case.launches.iter().zip(expected.contents.windows(2)) {
         let size = |sizes: &[usize]| sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
         let grid = launch.grid();

@@ -46,6 +46,7 @@ impl Changer {
     }
 
     fn launches(&mut self, case: &mut Case) -> Option<()> {
+        self.offer(case.has_huge_buffers, || case.has_huge_buffers = false)?;
         let launches = &mut case.launches;
         for index in (0..launches.len()).rev() {
             self.offer(launches.len() > 1, || drop(launches.remove(index)))?;

@@ -94,6 +94,7 @@ pub fn generate(rng: &mut Rng) -> Case {
             arrays: Vec::new(),
             body: Vec::new(),
             launches: Vec::new(),
+            has_huge_buffers: rng.u8(..12) == 0,
             seed: rng.u64(..1 << 32),
         },
         duties: [vec![Duty::Index { is_uniform: true }; PARAMETERS - 1], vec![Duty::UniformData]].concat(),
@@ -193,6 +194,11 @@ impl Generator<'_> {
     /// Launches that mostly repeat, so that the driver comes to rely on their arguments, and then change.
     fn launches(&mut self) {
         let dimensions = self.pick(&[1, 1, 1, 2, 2, 2, 3]);
+        if self.statements_left < 6 && self.chance(8) {
+            // So many shapes that the driver stops assuming any.
+            self.case.launches = (0..12).map(|_| Launch { runs: 1, ..self.shape(dimensions) }).collect();
+            return;
+        }
         let mut launch = self.shape(dimensions);
         for _ in 0..self.pick(&[1, 1, 1, 2, 2, 3]) {
             self.case.launches.push(launch.clone());
