@@ -17,7 +17,7 @@ class CargoHook(BuildHookInterface):
         build_data["force_include"] = {
             str(target / "release/libjetcl.so"): "jetcl/libjetcl.so",
             str(target / "release/jetcl"): "jetcl/jetcl",
-            # The loader in PyOpenCL's wheel also looks in this folder, and reads paths relative to it.
+            # The loader in PyOpenCL's wheel lives in this folder, and also looks for entries there.
             str(root / "vendors/python/pyopencl-entry"): "pyopencl/.libs/jetcl.icd",
         }
         build_data["pure_python"] = False
