@@ -405,6 +405,15 @@ impl BinaryOp {
 }
 
 impl CompareOp {
+    /// The same comparison of signed numbers.
+    pub fn signed(self) -> CompareOp {
+        match self {
+            CompareOp::ULt => CompareOp::SLt,
+            CompareOp::ULe => CompareOp::SLe,
+            other => other,
+        }
+    }
+
     /// The comparison that holds where this one does not, and whether it takes the operands swapped.
     pub fn negated(self) -> Option<(CompareOp, bool)> {
         use CompareOp::*;

@@ -41,7 +41,7 @@ pub fn prepare(kernel: Function, module: &Module) -> Function {
 pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, sample: &Sample<'_>) -> Function {
     let reshaped = grid.reshape(kernel, plan.grouping).map(|func| step("reshape", || prepare(func, module)));
     let kernel = reshaped.as_ref().unwrap_or(kernel);
-    let stripped = plan.strips.then(|| strips::run_in_strips(kernel, plan.axes[0], plan.lanes)).flatten();
+    let stripped = plan.strips.then(|| strips::run_in_strips(kernel, plan)).flatten();
     let stripped = stripped.map(|func| step("strips", || addresses::narrow_addresses(&func, module)));
     let kernel = stripped.as_ref().unwrap_or(kernel);
     let tallied = plan.tallies.then(|| tallies::redirect(kernel, &tallies::find(kernel, &shapes::Shapes::of(kernel))));
@@ -50,8 +50,8 @@ pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, s
     let mut func =
         step("regions", || if has_regions { regions::split_at_barriers(kernel) } else { regions::whole(kernel) });
     if plan.lanes > 1 {
-        func = step("private", || private::lay_out(&func, plan.lanes).unwrap_or(func));
-        func = step("masks", || masks::linearize(&func, plan.speculates));
+        func = step("private", || private::lay_out(&func, plan).unwrap_or(func));
+        func = step("masks", || masks::linearize(&func, plan));
     }
     func = step("widen", || widen::widen(&func, module, grid, plan, sample, has_regions));
     if let Some((_, copies)) = &tallied {

@@ -9,16 +9,17 @@ use jetcl_ir::{Args, BinaryOp, EntityRef, Function, Label, Op, Query, Space, Typ
 use jetcl_passes::{Copier, Exit, Rewrite, next_values};
 use rustc_hash::FxHashMap;
 
+use crate::Plan;
 use crate::shapes::Shapes;
 use crate::steps::Steps;
 
 /// Code that costs more than this many simple instructions is worth a test and a branch to skip.
 const WORTH_SKIPPING: usize = 14;
 
-/// With `splits_loops`, a loop whose lanes all leave at about the same time first runs without masks.
-pub(crate) fn linearize(func: &Function, splits_loops: bool) -> Function {
-    let shapes = Shapes::of(func);
-    let steps = splits_loops.then(|| Steps::of(func, &shapes));
+/// If the plan speculates, a loop whose lanes all leave at about the same time first runs without masks.
+pub(crate) fn linearize(func: &Function, plan: &Plan) -> Function {
+    let shapes = Shapes::along(func, plan.tile_dimensions());
+    let steps = plan.speculates.then(|| Steps::of(func, &shapes));
     let carried = vec![0; func.constructs.len()];
     let (state, open, landings, unchanged) = Default::default();
     let mut masker = Masker {
@@ -291,7 +292,7 @@ impl Masker<'_> {
             && !has_inner_loop
             && !self.shapes.is_left_early(label)
             && next_values(from, label).is_some()
-            && self.steps.as_ref().is_some_and(|steps| test.args.iter().all(|&side| steps.is_affine(side)))
+            && self.steps.as_ref().is_some_and(|steps| test.args.iter().all(|&side| steps.is_mostly_affine(side)))
     }
 
     /// Runs a loop for as long as no lane is off. Gives its parameters from there on.

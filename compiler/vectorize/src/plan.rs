@@ -47,6 +47,11 @@ impl Plan {
         usize::from(self.across) * usize::from(self.down)
     }
 
+    /// The dimensions in which the ids of a tile differ.
+    pub(crate) fn tile_dimensions(&self) -> [bool; 3] {
+        [0, 1, 2].map(|dimension| dimension == self.axes[0] || dimension == self.axes[1] && self.tile_shape()[1] > 1)
+    }
+
     /// How many vectors of 32-bit lanes the registers hold.
     pub(crate) fn vectors_in_registers(&self) -> usize {
         usize::from(self.target.registers) * usize::from(self.target.lanes)

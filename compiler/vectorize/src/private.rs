@@ -6,13 +6,21 @@
 //!
 //! Afterwards a private slot stands for the objects of one vector.
 
-use jetcl_ir::{BinaryOp, EntityRef, Function, Label, Op, Query, Slot, SlotData, Space, Type, Value};
+use jetcl_ir::{
+    Access, BinaryOp, CompareOp, EntityRef, Function, Label, Op, Query, Slot, SlotData, Space, Type, Value,
+};
 use jetcl_passes::memory::Locations;
 use jetcl_passes::{Copier, Ranges, Rewrite};
 use rustc_hash::FxHashMap;
 
-pub(crate) fn lay_out(func: &Function, lanes: u8) -> Option<Function> {
-    let mut slots = Vec::new();
+use crate::Plan;
+use crate::shapes::Shapes;
+
+/// Choosing among this many rows is still quicker than a gather.
+const MOST_CHOSEN_ROWS: u64 = 16;
+
+pub(crate) fn lay_out(func: &Function, plan: &Plan) -> Option<Function> {
+    let (mut slots, lanes) = (Vec::new(), plan.lanes);
     func.walk(Label::BODY, &mut |value, inst| {
         if let Op::SlotAddr(slot) = inst.op
             && func.slots[slot].space == Space::Private
@@ -42,7 +50,8 @@ pub(crate) fn lay_out(func: &Function, lanes: u8) -> Option<Function> {
         *slot = Some(copier.out.slot(SlotData { size: *size * u64::from(lanes), align: 64, space: Space::Private }));
     }
     let layouts = layouts.into_iter().filter_map(|(family, (_, slot))| Some((family, slot?))).collect();
-    let mut pass = Layout { copier, families, places, layouts, lanes };
+    let mut pass =
+        Layout { copier, shapes: Shapes::along(func, plan.tile_dimensions()), families, places, layouts, lanes };
     pass.region(func.body());
     Some(pass.copier.out.finish())
 }
@@ -171,6 +180,7 @@ fn alignments(func: &Function) -> Vec<u32> {
 
 struct Layout<'a> {
     copier: Copier<'a>,
+    shapes: Shapes,
     families: Families,
     places: FxHashMap<Slot, Place>,
     layouts: FxHashMap<usize, Slot>,
@@ -199,6 +209,39 @@ impl Layout<'_> {
         let step = out.resize(Type::I32, step);
         let bytes = out.binary_with(BinaryOp::Mul, step, scale.into());
         out.add(start, bytes)
+    }
+
+    /// Turns an access of a few rows at an index that varies into an access of each row, and a choice.
+    fn choose_row(&mut self, value: Value, slot: Slot, unit: u8) -> Option<()> {
+        let (from, row_bytes) = (self.copier.from, u64::from(unit) * u64::from(self.lanes));
+        let (inst, rows) = (&from[value], self.copier.out.func().slots[slot].size / row_bytes);
+        let steps = std::iter::successors(Some(&from[inst.args[0]]), |step| Some(&from[*step.args.first()?]));
+        let varies = steps
+            .take_while(|step| matches!(step.op, Op::PtrAdd | Op::PtrIndex(_)))
+            .any(|step| self.shapes.varies(step.args[1]));
+        if !varies || rows > MOST_CHOSEN_ROWS {
+            return None;
+        }
+        let (offset, lane, stored) =
+            (self.offset(inst.args[0]), self.lane(), inst.args.get(1).map(|&stored| self.copier.get(stored)));
+        let (out, access) = (&mut self.copier.out, Access::new(Space::Private, unit));
+        let (start, ty) = (out.slot_address(slot), stored.map_or(inst.ty, |stored| out.ty(stored)));
+        let (column, mut loaded) = (out.index(start, lane, unit.into()), out.int(ty, 0));
+        for row in 0..rows {
+            let (address, is_chosen) = (
+                out.offset(column, (row * row_bytes) as i64),
+                out.compare_with(CompareOp::Eq, offset, (row * u64::from(unit)) as i64),
+            );
+            let held = out.load(access, ty, address);
+            if let Some(stored) = stored {
+                let kept = out.select(is_chosen, stored, held);
+                out.store(access, address, kept);
+            } else {
+                loaded = out.select(is_chosen, held, loaded);
+            }
+        }
+        self.copier.bind(value, loaded);
+        Some(())
     }
 
     fn interleaved_address(&mut self, pointer: Value, slot: Slot, unit: u8) -> Value {
@@ -240,9 +283,12 @@ impl<'a> Rewrite<'a> for Layout<'a> {
                 if !is_read {
                     return;
                 }
+                if access.bytes == unit && self.choose_row(value, slot, unit).is_some() {
+                    return;
+                }
                 let mut args = self.copier.args(value);
                 args[0] = self.interleaved_address(inst.args[0], slot, unit);
-                let access = jetcl_ir::Access::new(Space::Private, access.bytes);
+                let access = Access::new(Space::Private, access.bytes);
                 self.copier.out.emit(
                     if inst.ty == Type::VOID { Op::Store(access) } else { Op::Load(access) },
                     inst.ty,

@@ -7,6 +7,7 @@
 use jetcl_ir::{EntityRef, Function, Label, Op, Query, Space, Value};
 
 pub(crate) struct Shapes {
+    dimensions: [bool; 3],
     varying: Vec<bool>,
     divergent: Vec<bool>,
     /// For each construct, the outermost that a break inside it names, itself included.
@@ -17,7 +18,12 @@ pub(crate) struct Shapes {
 
 impl Shapes {
     pub fn of(func: &Function) -> Shapes {
-        let mut shapes = Shapes::all_uniform(func);
+        Shapes::along(func, [true; 3])
+    }
+
+    /// The shapes among work-items whose ids differ in some dimensions only.
+    pub fn along(func: &Function, dimensions: [bool; 3]) -> Shapes {
+        let mut shapes = Shapes { dimensions, ..Shapes::all_uniform(func) };
         while shapes.visit(func, Label::BODY, None) {}
         shapes
     }
@@ -26,7 +32,13 @@ impl Shapes {
     pub fn all_uniform(func: &Function) -> Shapes {
         let labels: Vec<Label> = func.constructs.keys().collect();
         let (varying, divergent) = (vec![false; func.insts.len()], vec![false; labels.len()]);
-        Shapes { varying, divergent, outermost_target: labels.clone(), outermost_divergent_target: labels }
+        Shapes {
+            dimensions: [false; 3],
+            varying,
+            divergent,
+            outermost_target: labels.clone(),
+            outermost_divergent_target: labels,
+        }
     }
 
     pub fn varies(&self, value: Value) -> bool {
@@ -72,7 +84,7 @@ impl Shapes {
                 op => {
                     let inherits =
                         !matches!(op, Op::Any | Op::Possibly) && inst.args.iter().any(|&arg| self.varies(arg));
-                    self.varying[value.index()] = inherits || is_source_of_variation(func, op);
+                    self.varying[value.index()] = inherits || is_source_of_variation(func, op, self.dimensions);
                 }
             }
         }
@@ -96,9 +108,10 @@ impl Shapes {
     }
 }
 
-fn is_source_of_variation(func: &Function, op: Op) -> bool {
+fn is_source_of_variation(func: &Function, op: Op, dimensions: [bool; 3]) -> bool {
     match op {
-        Op::Query(query, _) => matches!(query, Query::GlobalId | Query::LocalId | Query::Lane | Query::Active),
+        Op::Query(Query::GlobalId | Query::LocalId, dimension) => dimensions[usize::from(dimension)],
+        Op::Query(query, _) => matches!(query, Query::Lane | Query::Active),
         Op::SlotAddr(slot) => func.slots[slot].space == Space::Private,
         Op::Atomic(..) | Op::Call(_) | Op::CallHost | Op::Clock => true,
         _ => op.is_sub_group_op(),

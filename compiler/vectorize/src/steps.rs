@@ -45,6 +45,11 @@ impl Steps {
         self.0[value.index()].iter().all(|step| matches!(step, Step::Fixed(_) | Step::Even))
     }
 
+    /// The same, but for where a clamp or a remainder steps in.
+    pub fn is_mostly_affine(&self, value: Value) -> bool {
+        self.0[value.index()].iter().all(|&step| step <= Step::Even)
+    }
+
     fn derive(&self, func: &Function, inst: &Inst, axis: usize) -> Step {
         use BinaryOp::*;
         let arg = |index: usize| self.get(inst.args[index], axis);

@@ -8,6 +8,7 @@ use jetcl_ir::{Args, BinaryOp, Function, Label, Op, Value};
 use jetcl_passes::{Copier, Exit, Rewrite, next_values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Plan;
 use crate::shapes::Shapes;
 use crate::steps::{Step, Steps};
 
@@ -104,13 +105,13 @@ fn step_per_iteration(
     (step.unsigned_abs() < 1 << 20).then_some(step)
 }
 
-pub(crate) fn run_in_strips(func: &Function, axis: usize, lanes: u8) -> Option<Function> {
-    let (shapes, mut walks) = (Shapes::of(func), FxHashMap::default());
+pub(crate) fn run_in_strips(func: &Function, plan: &Plan) -> Option<Function> {
+    let (shapes, mut walks) = (Shapes::along(func, plan.tile_dimensions()), FxHashMap::default());
     let steps = Steps::of(func, &shapes);
     func.walk(Label::BODY, &mut |_, inst| {
         if let Op::Loop(label) = inst.op
             && let Some(walk) = Walk::of(func, &shapes, label)
-            && let Some(length) = walk.strip_length(func, &steps, axis, lanes)
+            && let Some(length) = walk.strip_length(func, &steps, plan.axes[0], plan.lanes)
         {
             walks.insert(label, (walk, length));
         }

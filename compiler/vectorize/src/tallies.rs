@@ -6,9 +6,11 @@ use jetcl_ir::{
     Access, AtomicOp, BinaryOp, CompareOp, EntityRef, Function, Label, Op, Slot, SlotData, Space, Type, Value,
 };
 use jetcl_passes::memory::{self, Location, Locations, Object};
-use jetcl_passes::{Copier, Folder, Rewrite};
+use jetcl_passes::{Copier, Folder, Ranges, Rewrite};
 
 use crate::shapes::Shapes;
+
+const MOST_UPDATES: usize = 32;
 
 /// A buffer that can be tallied apart.
 #[derive(Clone, Copy)]
@@ -27,44 +29,76 @@ pub(crate) struct Copy {
     address: Op,
 }
 
-/// Nothing may wait for the updates, so a kernel with any other atomic, or a call, has none.
+/// Nothing may wait for the updates, so a kernel with any other atomic, or a call, has none. Different operations on one
+/// buffer each get a copy, if they are on different fields.
 pub(crate) fn find(func: &Function, shapes: &Shapes) -> Vec<Tally> {
-    let (mut tallies, mut is_eligible) = (Vec::<Tally>::new(), true);
+    let (mut tallies, mut updates, mut is_eligible) = (Vec::<Tally>::new(), Vec::new(), true);
     let mut is_used = vec![false; func.insts.len()];
     func.walk(Label::BODY, &mut |_, inst| inst.args.iter().for_each(|arg| is_used[arg.index()] = true));
     func.walk(Label::BODY, &mut |value, inst| match inst.op {
         Op::Atomic(_, Space::Local) => {}
-        Op::Atomic(op, _) if op.arithmetic().is_some() && !is_used[value.index()] => {
-            let root = memory::root(func, inst.args[0]);
-            if let Op::Buffer { .. } = func[root].op
-                && let Some(bytes) = func.constant(func[root].args[1])
-                && shapes.varies(inst.args[0])
-                && !tallies.iter().any(|tally| tally.root == root)
-            {
-                tallies.push(Tally { root, bytes, op, ty: inst.ty });
-            }
+        Op::Atomic(op, _) if op.arithmetic().is_some() && !is_used[value.index()] && updates.len() < MOST_UPDATES => {
+            updates.push((value, op))
         }
         Op::Atomic(..) | Op::Call(_) | Op::Fence => is_eligible = false,
         _ => {}
     });
-    func.walk(Label::BODY, &mut |_, inst| {
+    for &(update, op) in updates.iter().filter(|_| is_eligible) {
+        let (address, ty) = (func[update].args[0], func.ty(update));
+        let root = memory::root(func, address);
+        if let Op::Buffer { .. } = func[root].op
+            && let (Op::Argument { .. }, Some(bytes)) = (func[func[root].args[0]].op, func.constant(func[root].args[1]))
+            && !tallies.iter().any(|tally| tally.takes(func, update))
+            && updates.iter().any(|&(other, _)| {
+                memory::root(func, func[other].args[0]) == root && shapes.varies(func[other].args[0])
+            })
+        {
+            tallies.push(Tally { root, bytes, op, ty });
+        }
+    }
+    func.walk(Label::BODY, &mut |value, inst| {
         let space = match inst.op {
             Op::Load(access) | Op::Store(access) => access.space,
             Op::Atomic(_, space) => space,
             _ => return,
         };
-        let (root, location) = (memory::root(func, inst.args[0]), Location::of(func, inst.args[0], space));
         tallies.retain(|tally| {
-            let is_update =
-                root == tally.root && matches!(inst.op, Op::Atomic(op, _) if op == tally.op) && inst.ty == tally.ty;
-            let is_aligned =
-                jetcl_passes::memory::split_offset(func, inst.args[0]).1 % i64::from(tally.ty.lane_bytes()) == 0;
-            let own = Location::of(func, tally.root, Space::Global);
-            is_update && is_aligned || !own.may_overlap(location) && own.object != location.object
+            let (own, location) =
+                (Location::of(func, tally.root, Space::Global), Location::of(func, inst.args[0], space));
+            let is_own = |&&(update, _): &&(Value, AtomicOp)| tally.takes(func, update);
+            tally.takes(func, value)
+                || !own.may_overlap(location) && own.object != location.object
+                || matches!(inst.op, Op::Atomic(..))
+                    && updates.iter().filter(is_own).all(|&(update, _)| are_different_fields(func, update, value))
         });
     });
-    tallies.retain(|tally| is_eligible && matches!(func[func[tally.root].args[0]].op, Op::Argument { .. }));
     tallies
+}
+
+/// Whether two atomics are at a fixed distance in records of one size, in the same array.
+fn are_different_fields(func: &Function, a: Value, b: Value) -> bool {
+    let [(record, first), (other, second)] = [a, b].map(|atomic| memory::split_offset(func, func[atomic].args[0]));
+    let Op::PtrIndex(scale) = func[record].op else { return false };
+    let index = &func[func[record].args[1]];
+    let factor = match (index.op, index.args.get(1).and_then(|&factor| func.constant(factor))) {
+        (Op::Binary(BinaryOp::Shl), Some(count)) => 1 << count,
+        // Wrapping would break the spacing of any other multiple.
+        (Op::Binary(BinaryOp::Mul), Some(factor)) if Ranges::of(func).get(func[record].args[1]).is_natural() => {
+            factor as i64
+        }
+        _ => 1,
+    };
+    let (size, bytes) = (factor * i64::from(scale), i64::from(func.ty(a).lane_bytes().max(func.ty(b).lane_bytes())));
+    record == other && (bytes..=size - bytes).contains(&(first - second).rem_euclid(size))
+}
+
+impl Tally {
+    fn takes(&self, func: &Function, value: Value) -> bool {
+        let inst = &func[value];
+        matches!(inst.op, Op::Atomic(op, _) if op == self.op)
+            && inst.ty == self.ty
+            && memory::root(func, inst.args[0]) == self.root
+    }
 }
 
 /// Sends the updates to the copies.
@@ -142,8 +176,7 @@ impl<'a> Rewrite<'a> for Redirector<'a> {
 
     fn inst(&mut self, value: Value) {
         let (from, inst) = (self.copier.from, &self.copier.from[value]);
-        let is_its =
-            |copy: &&Copy| matches!(inst.op, Op::Atomic(..)) && memory::root(from, inst.args[0]) == copy.tally.root;
+        let is_its = |copy: &&Copy| copy.tally.takes(from, value);
         let Some(Copy { tally, slot, .. }) = self.copies.iter().find(is_its) else { return self.copy(value) };
         let (args, out) = (self.copier.args(value), &mut self.copier.out);
         let offset = out.offset_in_object(args[0]);

@@ -68,8 +68,12 @@ impl Folder {
     }
 
     /// How far an address is from the pointer that it was derived from.
-    pub fn offset_in_object(&mut self, mut address: Value) -> Value {
-        let (root, mut offset) = (crate::memory::root(self.func(), address), self.int(Type::I64, 0));
+    pub fn offset_in_object(&mut self, address: Value) -> Value {
+        self.offset_from(crate::memory::root(self.func(), address), address)
+    }
+
+    pub(super) fn offset_from(&mut self, root: Value, mut address: Value) -> Value {
+        let mut offset = self.int(self.ty(address), 0);
         while address != root {
             let (op, step) = (self.inst(address).op, self.resize(Type::I64, self.inst(address).args[1]));
             let bytes = self.binary_with(Mul, step, if let Op::PtrIndex(scale) = op { scale.into() } else { 1 });

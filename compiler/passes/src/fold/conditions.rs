@@ -25,6 +25,10 @@ impl Folder {
         if let Some(holds) = self.decide(op, a, b) {
             return Some(self.int(ty, holds.into()));
         }
+        if let Some(common) = self.common_pointer(a, b) {
+            let [a, b] = [a, b].map(|address| self.offset_from(common, address));
+            return Some(self.compare(op.signed(), a, b));
+        }
         if self.is_extension(a) && self.is_extension(b) {
             let [a, b] = [a, b].map(|x| self.resize(Type::I32, x));
             return Some(self.compare(op, a, b));
@@ -50,6 +54,13 @@ impl Folder {
         self.through_constant_choice(b, |folder, b| folder.compare(op, a, b))
     }
 
+    /// The nearest pointer that two others were derived from, so that they are in one object.
+    fn common_pointer(&self, a: Value, b: Value) -> Option<Value> {
+        let chain =
+            |address| std::iter::successors(Some(address), |&address| self.operand(address, Op::PtrAdd)).take(4);
+        chain(a).find(|&pointer| chain(b).any(|other| other == pointer))
+    }
+
     /// Applies an operation to both sides of a `select` between constants.
     pub(super) fn through_constant_choice(
         &mut self,
@@ -65,6 +76,15 @@ impl Folder {
 
     /// Bitwise operations on truth values that C has made numbers of.
     pub(super) fn combine_truths(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        for (all_or_none, other) in [(a, b), (b, a)].into_iter().filter(|_| op == And) {
+            if let Some((condition, _)) =
+                self.truth_behind(all_or_none).filter(|&(_, yes)| self.signed_constant(yes) == Some(-1))
+                && self.truth_behind(other).is_none()
+            {
+                let none = self.int(self.ty(other), 0);
+                return Some(self.select(condition, other, none));
+            }
+        }
         let (first, yes) = self.truth_behind(a).filter(|_| matches!(op, And | Or | Xor))?;
         let (second, _) =
             self.truth_behind(b).filter(|&(second, same)| same == yes && self.ty(second) == self.ty(first))?;

@@ -57,13 +57,24 @@ pub struct Profile {
     pressure: usize,
     /// The varying values that the busiest loop carries, and how often it runs.
     carried: (usize, f64),
+    /// The profiles of tiles that are one row along a dimension, where such tiles diverge less.
+    rows: [Option<Box<Profile>>; 3],
     remarks: Vec<(Loc, Option<usize>, Remark)>,
 }
 
 impl Profile {
+    fn of_single_row(&self, plan: &Plan) -> Option<&Profile> {
+        self.rows[plan.axes[0]].as_deref().filter(|_| plan.tile_shape()[1] == 1 && plan.grouping != Grouping::Flattened)
+    }
+
     /// What keeps a plan's code from being plain vector code, by source line.
     pub fn remarks(&self, plan: &Plan) -> Vec<(Loc, Remark)> {
-        let applies = self.remarks.iter().filter(|(_, axis, _)| axis.is_none_or(|axis| axis == plan.axes[0]));
+        let applies = self
+            .of_single_row(plan)
+            .unwrap_or(self)
+            .remarks
+            .iter()
+            .filter(|(_, axis, _)| axis.is_none_or(|axis| axis == plan.axes[0]));
         let mut remarks: Vec<_> = applies.map(|&(loc, _, remark)| (loc, remark)).collect();
         remarks.sort_unstable();
         remarks.dedup();
@@ -74,6 +85,8 @@ impl Profile {
     pub fn cost(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> f64 {
         if plan.lanes == 1 {
             return self.work * SCALAR;
+        } else if let Some(row) = self.of_single_row(plan) {
+            return row.cost(plan, grid, sample);
         }
         let extents = plan.extents(grid, sample.global).into_iter().zip(plan.vector_shape());
         let padding: f64 =
@@ -133,6 +146,7 @@ impl Profile {
         }
         plans.extend(plan.strips.then_some(Plan { strips: false, ..*plan }));
         let cost = |plan: &Plan| self.cost(plan, grid, sample);
+        plans.retain(|other| cost(other) < 2.5 * cost(plan));
         let is_other =
             |other: &Plan| (other.grouping, other.lanes, other.axes) != (plan.grouping, plan.lanes, plan.axes);
         let mut layouts: Vec<Plan> = self.layouts(plan.target, grid, sample).into_iter().filter(is_other).collect();
@@ -216,7 +230,9 @@ impl Profile {
         }
         let registers = plan.vectors_in_registers();
         let rows_share = plan.extents(grid, sample.global)[1] > 1 && self.shared_loads[plan.axes[1]] > 0.05 * self.work;
+        let row = self.of_single_row(&plan);
         let wanted = match self.carried.0 {
+            _ if row.is_some() => (registers / 2 / self.carried.0.max(1)).min(8),
             _ if plan.strips && !rows_share => 2,
             _ if self.divergent_work > 0.5 * self.work => 4.min(registers / (self.carried.0 + 3)),
             0 => {
@@ -235,7 +251,11 @@ impl Profile {
         {
             let (wider, taller) = (Plan { across: 2 * plan.across, ..plan }, Plan { down: 2 * plan.down, ..plan });
             let order = if rows_share && plan.down < 8 { [taller, wider] } else { [wider, taller] };
-            let Some(larger) = order.into_iter().find(|larger| self.fits(larger, grid, sample)) else { break };
+            let Some(larger) =
+                order.into_iter().find(|larger| self.fits(larger, grid, sample) && (row.is_none() || larger.down == 1))
+            else {
+                break;
+            };
             plan = larger;
         }
         plan

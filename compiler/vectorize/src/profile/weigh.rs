@@ -28,7 +28,19 @@ struct Weigher<'a> {
 
 impl Profile {
     pub fn of(func: &Function, sample: &Sample<'_>) -> Profile {
-        let (shapes, [probe, ..]) = (Shapes::of(func), sample.probes(func));
+        let mut profile = Profile::with_shapes(func, sample, Shapes::of(func));
+        for dimension in (0..3).filter(|&dimension| {
+            sample.global[dimension] > 1 && profile.divergent_work > 0.0 && sample.global[1] * sample.global[2] > 1
+        }) {
+            let row =
+                Profile::with_shapes(func, sample, Shapes::along(func, [0, 1, 2].map(|other| other == dimension)));
+            profile.rows[dimension] = (row.divergent_work < 0.9 * profile.divergent_work).then(|| Box::new(row));
+        }
+        profile
+    }
+
+    fn with_shapes(func: &Function, sample: &Sample<'_>, shapes: Shapes) -> Profile {
+        let [probe, ..] = sample.probes(func);
         let (steps, is_awaited) = (Steps::of(func, &shapes), vec![false; func.insts.len()]);
         let mut weigher = Weigher { func, shapes, steps, probe, is_awaited, profile: Profile::default() };
         weigher.weigh(Label::BODY, 1.0, 1.0, false);
@@ -183,9 +195,10 @@ impl Weigher<'_> {
             values = next_values(func, label).unwrap_or_default().iter().map(|&next| probe.get(next)).collect();
         }
         match (&gaps[..], test) {
-            (&[first, second], Some(test)) if first != second => {
-                ((first / (first - second)).abs() + 1.0, test.args.iter().all(|&side| self.steps.is_affine(side)))
-            }
+            (&[first, second], Some(test)) if first != second => (
+                (first / (first - second)).abs() + 1.0,
+                test.args.iter().all(|&side| self.steps.is_mostly_affine(side)),
+            ),
             _ => {
                 self.profile.has_unknown_loop = true;
                 (UNKNOWN_ITERATIONS, false)
