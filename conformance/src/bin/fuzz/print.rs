@@ -247,6 +247,12 @@ impl Printer<'_> {
                 let generic = if space(first) == space(second) { String::new() } else { format!("({ty} *)") };
                 format!("({} ? {generic}a{first} : {generic}a{second})[{}]", e[1], e[0])
             }
+            Operator::Infix(name @ ("<" | "<=" | ">" | ">=" | "==" | "!="))
+                if let Operator::Variable(variable) = expression.operands[0].operator
+                    && let Some(array) = self.target(variable) =>
+            {
+                format!("(v{variable} {name} {})", self.address(array, &expression.operands[1]))
+            }
             Operator::Infix("?") => format!("({} ? {} : {})", e[0], e[1], e[2]),
             Operator::Infix(name) => format!("({} {name} {})", e[0], e[1]),
             Operator::Prefix(name) => format!("({name} {})", e[0]),

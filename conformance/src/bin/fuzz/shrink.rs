@@ -49,7 +49,7 @@ impl Changer {
         self.offer(case.has_huge_buffers, || case.has_huge_buffers = false)?;
         let launches = &mut case.launches;
         for index in (0..launches.len()).rev() {
-            self.offer(launches.len() > 1, || drop(launches.remove(index)))?;
+            self.offer(launches.len() > 1, || _ = launches.remove(index))?;
         }
         self.offer(launches.iter().any(|launch| launch.alias.is_some()), || {
             launches.iter_mut().for_each(|launch| launch.alias = None)
@@ -57,8 +57,8 @@ impl Changer {
         self.offer(launches.iter().any(|launch| launch.offset != [0; 3]), || {
             launches.iter_mut().for_each(|launch| launch.offset = [0; 3])
         })?;
-        for index in 0..launches.len() {
-            self.offer(launches[index].runs > 1, || launches[index].runs -= 1)?;
+        for launch in launches.iter_mut() {
+            self.offer(launch.runs > 1, || launch.runs -= 1)?;
         }
         for axis in 0..3 {
             let smaller = |launch: &Launch| {

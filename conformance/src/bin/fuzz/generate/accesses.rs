@@ -198,6 +198,7 @@ impl Generator<'_> {
     /// Several elements of an input at small distances from one index, as in a stencil or a struct.
     pub(super) fn neighbors(&mut self, is_uniform: bool) -> Option<Expression> {
         let (array, index) = (self.array_where(|role, _| matches!(role, Role::Input))?, self.free_index(is_uniform, 0));
+        let index = if self.chance(3) { index * self.pick(&[2, 3, 3, 4]) } else { index };
         let (first, step) = (self.rng.i64(0..3), self.pick(&[1, 1, 1, 2, 5]));
         let loads: Vec<Expression> =
             (0..self.rng.i64(2..6)).map(|at| element(&self.case, array, index.clone() + (first + at * step))).collect();

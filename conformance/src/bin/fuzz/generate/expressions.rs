@@ -231,6 +231,9 @@ impl Generator<'_> {
                 place.clone().compared(">=", margin).compared("&&", (place + margin).compared("<", self.variable(axis)))
             }
             0..3 => self.term(is_uniform).compared(relation, self.term(true)),
+            3 | 6 if !is_uniform && let Some(pointer) = self.variable_where(|duty, _| duty == Duty::Pointer) => {
+                pointer.compared(relation, self.term(false) + self.term(true))
+            }
             3 => self.term(is_uniform).compared(relation, self.rng.i64(0..20)),
             4 => (self.term(is_uniform) & self.pick(&[1, 3, 4, 16, 17])).compared(relation, 0),
             5 => (self.term(is_uniform) - self.rng.i64(0..4)).compared(relation, self.term(is_uniform)),

@@ -102,7 +102,11 @@ pub fn generate(rng: &mut Rng) -> Case {
         is_grouped: is_cooperative || rng.u8(..4) == 0,
         is_cooperative,
         index_type: [Type::INT, Type::INT, Type::INT, Type::UINT, Type::SIZE][rng.usize(..5)],
-        palette: vec![common[rng.usize(..3)], common[rng.usize(..3)], Scalar::ALL[rng.usize(..10)]],
+        palette: vec![
+            common[rng.usize(..3)],
+            common[rng.usize(..3)],
+            if rng.u8(..6) == 0 { Scalar::Uchar } else { Scalar::ALL[rng.usize(..10)] },
+        ],
         ids: [0; 6],
         statements_left: rng.usize(2..16),
         rng,
