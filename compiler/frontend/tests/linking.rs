@@ -39,6 +39,21 @@ fn every_unit_may_define_an_inline_function() {
 }
 
 #[test]
+fn calls_past_the_limits_are_refused() {
+    let program = |leaf: &str, calls: usize, levels: usize| {
+        let level = |i: usize| format!("void f{i}(void) {{ {} }}\n", format!("f{}();", i - 1).repeat(calls));
+        format!(
+            "void f0(void) {{ {leaf} }} {} kernel void k() {{ f{levels}(); }}",
+            (1..=levels).map(level).collect::<String>()
+        )
+    };
+    assert_eq!(error(&[&program("", 2, 1900)]), None);
+    assert_eq!(error(&[&program("", 1, 2100)]), Some(LinkError::TooDeep("f2001".into())));
+    assert_eq!(error(&[&program("barrier(CLK_LOCAL_MEM_FENCE);", 2, 10)]), None);
+    assert!(matches!(error(&[&program("barrier(CLK_LOCAL_MEM_FENCE);", 2, 40)]), Some(LinkError::TooLarge(_))));
+}
+
+#[test]
 fn recursion_across_units_is_named() {
     let cycle =
         error(&[CALLER, "int g(int); int f(int x) { return g(x); }", "int f(int); int g(int x) { return f(x); }"]);

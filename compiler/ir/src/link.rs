@@ -18,7 +18,16 @@ pub enum LinkError {
     Mismatch(String),
     #[error("recursion is not allowed in OpenCL C: {}", .0.join(" calls "))]
     Recursion(Vec<String>),
+    #[error("calls from '{0}' nest more than {DEEPEST_CALLS} deep, which is the limit")]
+    TooDeep(String),
+    #[error(
+        "'{0}' would exceed the limit of {LARGEST_FORCED_SIZE} instructions, as functions with barriers are always inlined"
+    )]
+    TooLarge(String),
 }
+
+const DEEPEST_CALLS: u32 = 2_000;
+const LARGEST_FORCED_SIZE: usize = 4_000_000;
 
 /// A library keeps every function and may lack definitions. In an executable, each function comes after those that
 /// it calls.
@@ -27,7 +36,29 @@ pub fn link(modules: Vec<Module>, is_library: bool) -> Result<Module, LinkError>
     for module in modules {
         linker.add(module)?;
     }
-    if is_library { Ok(linker.linked) } else { keep_reachable(linker.linked) }
+    if is_library { Ok(linker.linked) } else { keep_reachable(linker.linked).and_then(check_limits) }
+}
+
+/// Refuses what would overflow the compiler's stack or memory at a launch. Callees come first.
+fn check_limits(module: Module) -> Result<Module, LinkError> {
+    // How deep a function's calls go, and its size if it has to be inlined.
+    let mut known: SecondaryMap<FuncId, (u32, Option<usize>)> = SecondaryMap::new();
+    for (id, func) in &module.functions {
+        let (mut depth, mut inlined, mut own, mut cooperates) = (0, 0, 0, false);
+        for inst in func.body.iter().flat_map(|body| body.insts.values()) {
+            (own, cooperates) = (own + 1, cooperates || module.is_cooperative(inst.op));
+            if let Op::Call(callee) = inst.op {
+                (depth, inlined) = (depth.max(known[callee].0 + 1), inlined + known[callee].1.unwrap_or(0));
+            }
+        }
+        if depth > DEEPEST_CALLS {
+            return Err(LinkError::TooDeep(func.name.clone()));
+        } else if inlined > LARGEST_FORCED_SIZE {
+            return Err(LinkError::TooLarge(func.name.clone()));
+        }
+        known[id] = (depth, (cooperates || inlined > 0).then_some(own + inlined));
+    }
+    Ok(module)
 }
 
 #[derive(Default)]

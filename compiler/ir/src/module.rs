@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{Function, Space, Type};
+use crate::{Function, Op, Space, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FuncId(u32);
@@ -19,6 +19,15 @@ pub struct Module {
     pub kernels: Vec<Kernel>,
     /// The names that [`crate::Loc::file`] refers to.
     pub files: Vec<String>,
+}
+
+impl Module {
+    /// Whether an operation involves other work-items, so that a function that has it must be inlined.
+    pub fn is_cooperative(&self, op: Op) -> bool {
+        op == Op::Barrier
+            || op.is_sub_group_op()
+            || matches!(op, Op::GlobalAddr(id) if self.globals[id].space == Space::Local)
+    }
 }
 
 /// A function as the linker sees it.

@@ -44,48 +44,33 @@ impl Program {
                 _ => {}
             }
         }
-        let with_dimensions =
-            |dimensions: u32, explain: &dyn Fn(&Job<'_>, &Optimized) -> Result<(u32, String), Error>| {
-                let global = [[1 << 20, 1, 1], [1024, 1024, 1], [128; 3]][dimensions as usize - 1];
-                let local = declared
-                    .required_group_size
-                    .map_or([[256, 1, 1], [16, 16, 1], [16, 4, 4]][dimensions as usize - 1], |size| {
-                        size.map(u64::from)
-                    });
-                let range = NdRange {
-                    dimensions,
-                    offset: [0; 3],
-                    global: [0, 1, 2].map(|axis| u64::next_multiple_of(global[axis], local[axis])),
-                    local: Some(local),
-                };
-                let launch = Launch {
-                    range,
-                    arguments: &arguments,
-                    extents: &extents,
-                    reaches_other_memory: false,
-                    services: 0,
-                };
-                let job = Job { program: self, index: kernel, kernel: declared, outline, launch: &launch, local };
-                pipeline::with_room(&job, || {
-                    explain(&job, &Optimized::new(&job, &job.facts(false), &[], Effort::Tuned))
-                })
-            };
-        let (dimensions, _) = with_dimensions(3, &|_, optimized| Ok((dimensions_used(optimized), String::new())))?;
-        let required =
-            declared.required_group_size.and_then(|size| size.iter().rposition(|&size| size > 1)).unwrap_or(0) as u32
-                + 1;
-        Ok(with_dimensions(dimensions.max(required), &|job, optimized| Ok((0, describe(job, optimized, view)?)))?.1)
+        let launch = |dimensions: usize| {
+            let global: [u64; 3] = [[1 << 20, 1, 1], [1024, 1024, 1], [128; 3]][dimensions - 1];
+            let usual = [[256, 1, 1], [16, 16, 1], [16, 4, 4]][dimensions - 1];
+            let local = declared.required_group_size.map_or(usual, |size| size.map(u64::from));
+            let global = [0, 1, 2].map(|axis| global[axis].next_multiple_of(local[axis]));
+            let range = NdRange { dimensions: dimensions as u32, offset: [0; 3], global, local: Some(local) };
+            Launch { range, arguments: &arguments, extents: &extents, reaches_other_memory: false, services: 0 }
+        };
+        let optimize = |job: &Job<'_>| Optimized::new(job, &job.facts(false), &[], Effort::Tuned);
+        let widest = launch(3);
+        let job = self.job(kernel, &widest);
+        let used = pipeline::with_room(&job, || Ok(dimensions_used(&optimize(&job))))?;
+        let required = declared.required_group_size.and_then(|size| size.iter().rposition(|&size| size > 1));
+        let launch = launch(used.max(required.unwrap_or(0) + 1));
+        let job = self.job(kernel, &launch);
+        pipeline::with_room(&job, || describe(&job, &optimize(&job), view))
     }
 }
 
-fn dimensions_used(optimized: &Optimized) -> u32 {
+fn dimensions_used(optimized: &Optimized) -> usize {
     let mut highest = 0;
     optimized.kernel.walk(Label::BODY, &mut |_, inst| {
         if let Op::Query(Query::GlobalId | Query::LocalId | Query::GroupId, dimension) = inst.op {
             highest = highest.max(dimension);
         }
     });
-    u32::from(highest) + 1
+    usize::from(highest) + 1
 }
 
 fn describe(job: &Job<'_>, optimized: &Optimized, view: View) -> Result<String, Error> {

@@ -147,22 +147,19 @@ impl Program {
 
     /// Picks a variant for a launch, and compiles it if need be, which is safe on a thread with a small stack.
     pub fn prepare(self: &Arc<Self>, kernel: usize, launch: &Launch<'_>) -> Result<Dispatch, Error> {
-        let state = self.state(kernel);
+        let job = self.job(kernel, launch);
+        let choice = self.state(kernel).variants.lock().choose(&job)?;
+        Ok(Dispatch::new(&job, choice))
+    }
+
+    fn job<'a>(self: &'a Arc<Self>, index: usize, launch: &'a Launch<'a>) -> facts::Job<'a> {
+        let outline = &self.state(index).outline;
         let local = match launch.range.local {
             Some(local) => local,
-            None if state.outline.observes_group => self.local_size(kernel, &launch.range),
+            None if outline.observes_group => self.local_size(index, &launch.range),
             None => [1; 3],
         };
-        let job = facts::Job {
-            program: self,
-            index: kernel,
-            kernel: &self.module().kernels[kernel],
-            outline: &state.outline,
-            launch,
-            local,
-        };
-        let choice = state.variants.lock().choose(&job)?;
-        Ok(Dispatch::new(&job, choice))
+        facts::Job { program: self, index, kernel: &self.module().kernels[index], outline, launch, local }
     }
 
     fn state(&self, kernel: usize) -> &KernelState {

@@ -121,7 +121,14 @@ impl Optimized {
             }
         }
         let (kernel, sites) = (jetcl_vectorize::prepare(kernel, &library.module), instrumenter.sites.into());
-        Optimized { effort, grid, profile: Profile::of(&kernel, &job.sample()), kernel, callees, sites }
+        Optimized {
+            effort,
+            grid,
+            profile: Profile::of(&kernel, &library.module, &job.sample()),
+            kernel,
+            callees,
+            sites,
+        }
     }
 
     pub fn lower(&self, job: &Job<'_>, plan: &Plan) -> Result<Lowered, Error> {

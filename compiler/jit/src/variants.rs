@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jetcl_codegen::Backend;
+use jetcl_vectorize::Profile;
 
 use crate::Error;
 use crate::facts::{Constants, Facts, Job};
@@ -15,8 +16,10 @@ use crate::tuner::{Choice, Recipe, Tuner};
 
 const MOST_EXACT_FAMILIES: usize = 12;
 const MOST_TUNERS: usize = 12;
-/// A launch that should take fewer nanoseconds than this runs on one lane, which compiles soonest.
-const SMALL_LAUNCH: f64 = 30_000.0;
+/// A launch runs on one lane, which compiles soonest, if it should take less time than compiling. That is about this many
+/// instructions run for each that is compiled, and for `SMALLEST_KERNEL` at least.
+const RUNS_PER_COMPILE: f64 = 1_000.0;
+const SMALLEST_KERNEL: usize = 50;
 const SMALL_LAUNCH_ITEMS: u64 = 4096;
 
 #[derive(Default)]
@@ -54,7 +57,9 @@ impl Variants {
 
 impl Family {
     fn choose(&mut self, job: &Job<'_>) -> Result<Choice, Error> {
-        if self.first.effort == Effort::Least && self.first.sample_estimate * job.items() as f64 > SMALL_LAUNCH {
+        let is_outgrown =
+            |first: &Variant| first.sample_estimate * job.items() as f64 > first.compile_time.as_nanos() as f64;
+        if self.first.effort == Effort::Least && is_outgrown(&self.first) {
             self.first = first_variant(job, &self.facts, false)?;
         }
         let position = loop {
@@ -98,7 +103,9 @@ fn first_variant(job: &Job<'_>, facts: &Facts, may_be_small: bool) -> Result<Arc
         if may_be_small && !is_forced {
             let kernel = Optimized::new(job, facts, &[], Effort::Least);
             let plan = kernel.profile.scalar_plan(target(backend), &kernel.grid);
-            let is_small = !kernel.profile.has_unknown_loop && kernel.profile.work * job.items() as f64 <= SMALL_LAUNCH;
+            let Profile { size, work, has_unknown_loop, .. } = kernel.profile;
+            let is_small =
+                !has_unknown_loop && work * job.items() as f64 <= RUNS_PER_COMPILE * size.max(SMALLEST_KERNEL) as f64;
             if let Some(plan) = plan.filter(|_| is_small) {
                 return kernel.compile(job, backend, plan, start);
             }

@@ -6,7 +6,8 @@
 use std::sync::OnceLock;
 
 use jetcl_ir::{
-    Args, Builder, EntityRef, FuncId, Function, Inlining, Label, Linkage, Module, Op, Query, Slot, Space, Type, Value,
+    Args, Builder, EntityRef, FuncId, Function, Inlining, Label, Linkage, Loc, Module, Op, Query, Slot, Space, Type,
+    Value,
 };
 
 use crate::memory::{Location, Locations};
@@ -14,6 +15,10 @@ use crate::{Copier, Folder, Rewrite, promote_slots, simplify};
 
 /// A function this small is inlined whatever the budget, as calling it would take as much.
 const TINY: usize = 24;
+/// Several passes take time in proportion to how deep constructs nest.
+const DEEPEST: u32 = 200;
+/// With this budget or more, the user's `noinline` functions are inlined too.
+const BUDGET_OVER_HINTS: usize = 100_000;
 
 /// A module's functions, each tidied once when it is first needed.
 pub struct Library {
@@ -29,6 +34,7 @@ struct Summary {
     expanded_size: usize,
     /// Whether it works together with other work-items: by barriers, sub-group operations or `local` variables.
     cooperates: bool,
+    is_built_in: bool,
     queries: Vec<(Query, u8)>,
 }
 
@@ -88,15 +94,15 @@ impl Library {
     }
 
     fn summarize(&self, func: &Function) -> Summary {
-        let mut summary = Summary { queries: self.common_queries.clone(), ..Summary::default() };
+        let is_built_in = func.insts.values().all(|inst| inst.loc == Loc::NONE);
+        let mut summary = Summary { queries: self.common_queries.clone(), is_built_in, ..Summary::default() };
         func.walk(Label::BODY, &mut |_, inst| {
             summary.expanded_size = summary.expanded_size.saturating_add(1);
             match inst.op {
                 Op::Call(callee) if self.is_host(callee) => {}
                 Op::Call(callee) => summary.absorb(self.summary(callee), self.module.functions[callee].inlining),
                 Op::Query(query, dimension) => summary.note_query((query, dimension)),
-                Op::GlobalAddr(global) => summary.cooperates |= self.module.globals[global].space == Space::Local,
-                op => summary.cooperates |= op == Op::Barrier || op.is_sub_group_op(),
+                op => summary.cooperates |= self.module.is_cooperative(op),
             }
         });
         summary
@@ -139,7 +145,10 @@ impl<'a> Inliner<'a, '_> {
     fn should_inline(&self, callee: FuncId) -> bool {
         let (summary, size) = (self.library.summary(callee), self.copier.out.func().insts.len());
         let inlining = self.library.module.functions[callee].inlining;
-        summary.cooperates || inlining != Inlining::Never && (size < self.budget || summary.expanded_size <= TINY)
+        let has_room = size < self.budget && self.copier.out.builder.depth() < DEEPEST;
+        // A call runs lane by lane, which only the built-ins' rare paths can afford.
+        let stays_a_call = inlining == Inlining::Never && (summary.is_built_in || self.budget < BUDGET_OVER_HINTS);
+        summary.cooperates || !stays_a_call && (has_room || summary.expanded_size <= TINY)
     }
 
     fn call(&mut self, value: Value, callee: FuncId) {

@@ -37,6 +37,16 @@ pub(crate) fn narrow_addresses(func: &Function, module: &Module) -> Function {
     narrower.copier.out.finish()
 }
 
+/// The size of the object that a pointer is the start of, if that is a constant.
+pub(crate) fn object_size(func: &Function, module: &Module, root: Value) -> Option<u64> {
+    match func[root].op {
+        Op::SlotAddr(slot) => Some(func.slots[slot].size),
+        Op::GlobalAddr(global) => Some(module.globals[global].size),
+        Op::Buffer { .. } => func.constant(func[root].args[1]),
+        _ => None,
+    }
+}
+
 fn object_space(func: &Function, module: &Module, address: Value) -> Option<Space> {
     match func[memory::root(func, address)].op {
         Op::SlotAddr(slot) => Some(func.slots[slot].space),
@@ -102,11 +112,8 @@ impl Narrower<'_> {
     fn narrow(&mut self, address: Value) -> Option<Value> {
         let from = self.copier.from;
         let root = memory::root(from, address);
-        let is_small = match from[root].op {
-            Op::SlotAddr(slot) => from.slots[slot].size < Op::SMALL_OBJECT,
-            Op::GlobalAddr(global) => self.module.globals[global].size < Op::SMALL_OBJECT,
-            op => matches!(op, Op::Buffer { small: true, .. }),
-        };
+        let is_small = matches!(from[root].op, Op::Buffer { small: true, .. })
+            || object_size(from, self.module, root).is_some_and(|size| size < Op::SMALL_OBJECT);
         if !is_small {
             return None;
         }

@@ -67,6 +67,8 @@ struct Open {
     has_parked: bool,
     /// For each result, the loop parameter that can hold it, as lanes leave with that parameter's next value.
     holders: Vec<Option<usize>>,
+    /// The same where lanes leave with the parameter as it is, which then stops changing for them.
+    frozen: Vec<Option<usize>>,
 }
 
 impl<'a> Rewrite<'a> for Masker<'a> {
@@ -254,6 +256,9 @@ impl Masker<'_> {
             };
             self.open.last_mut().expect("just entered").holders = from[exit.jump].args.iter().map(holds).collect();
         }
+        if exit.is_none() {
+            self.open.last_mut().expect("just entered").frozen = self.unchanged_results(label);
+        }
         self.loop_depth += 1;
         self.landing(|masker| {
             if let Some((exit, position)) = exit.filter(|(exit, _)| masker.is_worth_splitting(label, exit)) {
@@ -265,6 +270,10 @@ impl Masker<'_> {
             let (_, params) = masker.copier.out.open_loop(&initial, &written);
             masker.copier.bind_all(&construct.params, &params);
             masker.state.copy_from_slice(&params[construct.params.len()..]);
+            let open = masker.open.last().expect("the loop is open");
+            for (result, frozen) in open.frozen.iter().enumerate() {
+                frozen.iter().for_each(|&param| masker.state[open.start + 1 + result] = params[param]);
+            }
             masker.region(&construct.body[..construct.body.len() - usize::from(next.is_some())]);
             if let Some(next) = next.filter(|_| masker.copier.out.is_reachable()) {
                 masker.require_lanes();
@@ -273,6 +282,9 @@ impl Masker<'_> {
                 for (result, holder) in open.holders.iter().enumerate() {
                     holder.iter().for_each(|&param| next[param] = masker.state[open.start + 1 + result]);
                 }
+                for &param in open.frozen.iter().flatten() {
+                    next[param] = masker.copier.out.select(masker.state[0], next[param], params[param]);
+                }
                 next.extend_from_slice(&masker.state);
                 masker.copier.out.repeat(&next);
             }
@@ -280,6 +292,23 @@ impl Masker<'_> {
         });
         self.loop_depth -= 1;
         self.leave();
+    }
+
+    /// For each result of a loop, the varying parameter that every exit passes for it.
+    fn unchanged_results(&self, label: Label) -> Vec<Option<usize>> {
+        let (from, mut common) = (self.copier.from, None::<Vec<Option<usize>>>);
+        from.walk(label, &mut |_, inst| {
+            if inst.op == Op::Break(label) {
+                let param =
+                    |arg: &Value| from[label].params.iter().position(|param| param == arg && self.shapes.varies(*arg));
+                let common = common.get_or_insert_with(|| inst.args.iter().map(param).collect());
+                common
+                    .iter_mut()
+                    .zip(&inst.args)
+                    .for_each(|(common, arg)| *common = common.filter(|_| *common == param(arg)));
+            }
+        });
+        common.unwrap_or_default()
     }
 
     fn is_worth_splitting(&self, label: Label, exit: &Exit) -> bool {
@@ -337,6 +366,7 @@ impl Masker<'_> {
             loop_depth,
             has_parked: false,
             holders: Vec::new(),
+            frozen: Vec::new(),
         });
         let types = std::iter::once(Type::BOOL).chain(from[label].results.iter().map(|&result| from.ty(result)));
         self.state.extend(types.map(|ty| self.copier.out.int(ty, 0)));
@@ -360,7 +390,11 @@ impl Masker<'_> {
             let noted = &mut self.state[open.start + 1 + index];
             let holder = open.holders.get(index).copied().flatten();
             let earlier = holder.map_or(*noted, |param| self.copier.get(from[label].params[param]));
-            *noted = if is_first { result } else { self.copier.out.select(lanes, result, earlier) };
+            *noted = if is_first || matches!(open.frozen.get(index), Some(Some(_))) {
+                result
+            } else {
+                self.copier.out.select(lanes, result, earlier)
+            };
         }
     }
 

@@ -4,7 +4,7 @@
 //! transposition, which costs a fifth as much. Before each strip the loop's test is run ahead; if the loop would end
 //! within the strip, the original loop does the rest.
 
-use jetcl_ir::{Args, BinaryOp, Function, Label, Op, Value};
+use jetcl_ir::{Args, BinaryOp, Function, Label, Op, Space, Value};
 use jetcl_passes::{Copier, Exit, Rewrite, next_values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -53,6 +53,7 @@ impl Walk {
             if let Op::Load(access) | Op::Store(access) = func[value].op
                 && let Some(step @ 1..) =
                     step_per_iteration(func, &inside, label, func[value].args[0], 12).map(i64::abs)
+                && access.space != Space::Private
                 && step <= 8 * i64::from(access.bytes)
             {
                 accesses.insert(value, (step / i64::from(access.bytes.max(4))).max(1));

@@ -7,8 +7,10 @@ use jetcl_conformance::{Driver, Grid, Result, Session};
 
 const SIZES: [usize; 2] = [5_000, 50_000];
 
-/// A name, and statement `i` of a kernel that has `x`, `y`, `id`, a buffer `a` and a `local` array `t`.
-const STATEMENTS: [(&str, fn(usize) -> String); 8] = [
+/// Gives statement `i` of a kernel that has `x`, `y`, `id`, a buffer `a` and a `local` array `t`.
+type Statement = fn(usize) -> String;
+
+const STATEMENTS: [(&str, Statement); 8] = [
     ("arithmetic", |i| format!("x = x * {} + (y ^= x >> {});", 2 * i + 3, i % 31)),
     ("variables", |i| format!("uint v{i} = x + {i} * y; x ^= v{};", i / 2)),
     ("accesses", |i| format!("a[id + {}] += a[(x + {i}) % 4096];", i % 2048)),

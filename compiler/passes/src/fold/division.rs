@@ -20,7 +20,8 @@ impl Folder {
             let result = self.binary_with(op, narrow, divisor);
             return Some(self.resize(ty, result));
         }
-        if !self.expands_division && !(is_unsigned && magnitude.is_power_of_two()) {
+        let is_shift = is_unsigned && magnitude.is_power_of_two();
+        if !self.expands_division && !is_shift {
             return None;
         }
         let quotient =

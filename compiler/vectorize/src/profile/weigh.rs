@@ -1,12 +1,13 @@
 //! Adds up what a kernel does, weighting each instruction by how often the sample launch runs it.
 
-use jetcl_ir::{AtomicOp, BinaryOp, EntityRef, Function, Label, Loc, Op, Query, Space, Value};
-use jetcl_passes::next_values;
+use jetcl_ir::{AtomicOp, BinaryOp, EntityRef, Function, Label, Loc, Module, Op, Query, Space, Value};
+use jetcl_passes::{memory, next_values};
 
 use super::{GATHER, Profile, Remark, SCALAR};
+use crate::addresses::object_size;
 use crate::sample::Probe;
 use crate::shapes::Shapes;
-use crate::steps::{Step, Steps};
+use crate::steps::{STILL, Step, Steps};
 use crate::strips::{Walk, is_far_apart};
 use crate::{Sample, tallies};
 
@@ -18,6 +19,7 @@ const UNKNOWN_ITERATIONS: f64 = 16.0;
 
 struct Weigher<'a> {
     func: &'a Function,
+    module: &'a Module,
     shapes: Shapes,
     steps: Steps,
     probe: Probe<'a>,
@@ -27,22 +29,26 @@ struct Weigher<'a> {
 }
 
 impl Profile {
-    pub fn of(func: &Function, sample: &Sample<'_>) -> Profile {
-        let mut profile = Profile::with_shapes(func, sample, Shapes::of(func));
+    pub fn of(func: &Function, module: &Module, sample: &Sample<'_>) -> Profile {
+        let mut profile = Profile::with_shapes(func, module, sample, Shapes::of(func));
         for dimension in (0..3).filter(|&dimension| {
             sample.global[dimension] > 1 && profile.divergent_work > 0.0 && sample.global[1] * sample.global[2] > 1
         }) {
-            let row =
-                Profile::with_shapes(func, sample, Shapes::along(func, [0, 1, 2].map(|other| other == dimension)));
+            let row = Profile::with_shapes(
+                func,
+                module,
+                sample,
+                Shapes::along(func, [0, 1, 2].map(|other| other == dimension)),
+            );
             profile.rows[dimension] = (row.divergent_work < 0.9 * profile.divergent_work).then(|| Box::new(row));
         }
         profile
     }
 
-    fn with_shapes(func: &Function, sample: &Sample<'_>, shapes: Shapes) -> Profile {
+    fn with_shapes(func: &Function, module: &Module, sample: &Sample<'_>, shapes: Shapes) -> Profile {
         let [probe, ..] = sample.probes(func);
         let (steps, is_awaited) = (Steps::of(func, &shapes), vec![false; func.insts.len()]);
-        let mut weigher = Weigher { func, shapes, steps, probe, is_awaited, profile: Profile::default() };
+        let mut weigher = Weigher { func, module, shapes, steps, probe, is_awaited, profile: Profile::default() };
         weigher.weigh(Label::BODY, 1.0, 1.0, false);
         weigher.profile.pressure = pressure(func, &weigher.shapes);
         weigher.profile.tally_bytes = tallies::find(func, &weigher.shapes).iter().map(|tally| tally.bytes).sum();
@@ -148,10 +154,16 @@ impl Weigher<'_> {
 
     fn weigh_access(&mut self, value: Value, access: jetcl_ir::Access, runs: f64, walks: bool) {
         let (inst, bytes) = (&self.func[value], i64::from(access.bytes));
-        let (base, offset) = jetcl_passes::memory::split_offset(self.func, inst.args[0]);
+        let (base, offset) = memory::split_offset(self.func, inst.args[0]);
+        let size = object_size(self.func, self.module, memory::root(self.func, base));
+        let is_private = access.space == Space::Private;
+        let is_table = size.is_some_and(|size| {
+            if is_private { size <= 16 * bytes as u64 } else { size <= 1024 && inst.op == Op::Load(access) }
+        });
         for axis in 0..3 {
-            let step = self.steps.get(base, axis);
+            let step = if is_private { self.index_step(base, axis) } else { self.steps.get(base, axis) };
             let (cost, remark) = match step {
+                _ if is_table && step > Step::Fixed(i64::MAX) => (GATHER / 4.0, None),
                 Step::Fixed(step) if step == 0 || step == bytes => (0.0, None),
                 Step::Fixed(step) => {
                     ((step.unsigned_abs() as f64 / bytes as f64).log2().clamp(1.0, 8.0) * GATHER / 8.0, None)
@@ -177,6 +189,16 @@ impl Weigher<'_> {
             let is_stencil = offset.unsigned_abs() >= 256 || matches!(step, Step::Mostly(_));
             self.profile.shared_loads[axis] +=
                 if is_load && (step == Step::Fixed(0) || is_stencil) { runs } else { 0.0 };
+        }
+    }
+
+    /// Private objects are interleaved, so only an index that varies keeps an access from being one vector.
+    fn index_step(&self, address: Value, axis: usize) -> Step {
+        let inst = &self.func[address];
+        match inst.op {
+            Op::PtrAdd | Op::PtrIndex(_) if self.steps.get(inst.args[1], axis) != STILL => Step::Scattered,
+            Op::PtrAdd | Op::PtrIndex(_) => self.index_step(inst.args[0], axis),
+            _ => STILL,
         }
     }
 

@@ -145,7 +145,7 @@ impl Widener<'_> {
         }
         let span = extremes.values().map(|(least, most)| (most - least + 1) as u64).max()?;
         let is_likely = sample_divisor >= 8 * span
-            || sample_divisor % span == 0 && extremes.values().all(|(least, _)| least % span as i64 == 0);
+            || sample_divisor.is_multiple_of(span) && extremes.values().all(|(least, _)| least % span as i64 == 0);
         if span == 1 || !is_likely {
             return None;
         }

@@ -153,10 +153,9 @@ impl Widener<'_> {
     pub(super) fn object_size(&mut self, root: Value) -> Option<(Value, u64)> {
         let out = &mut self.copier.out;
         match out.inst(root).op {
-            Op::SlotAddr(slot) => Some((out.int(Type::I64, out.func().slots[slot].size as i64), SLACK)),
-            Op::GlobalAddr(global) => Some((out.int(Type::I64, self.module.globals[global].size as i64), SLACK)),
             Op::Buffer { .. } => Some((out.inst(root).args[1], 0)),
-            _ => None,
+            _ => crate::addresses::object_size(out.func(), self.module, root)
+                .map(|size| (out.int(Type::I64, size as i64), SLACK)),
         }
     }
 
