@@ -4,7 +4,7 @@
 //! stretch of straight code, the copies show as sets of instructions that share nothing but loads and scalars.
 
 use jetcl_ir::{Function, Op, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memory::{self, Location};
 
@@ -34,7 +34,20 @@ pub(crate) fn order_in_batches(func: &Function, region: &mut [Value], registers:
         region.split_mut(|value| !is_straight(value)).filter(|stretch| stretch.len() > 2 * registers.count as usize)
     {
         let positions: FxHashMap<Value, usize> = stretch.iter().copied().zip(0..).collect();
-        let batches = (4 * pressure(func, stretch, &positions, registers)).div_ceil(3 * registers.count) as usize;
+        let inputs: FxHashSet<Value> = stretch
+            .iter()
+            .flat_map(|&value| &func[value].args)
+            .copied()
+            .filter(|arg| !positions.contains_key(arg))
+            .collect();
+        let held: u32 = inputs
+            .into_iter()
+            .filter(|&input| !func[input].op.is_constant())
+            .map(|input| registers.taken_by(func.ty(input)))
+            .sum();
+        // Inputs that overflow the registers are best loaded, used up and stored a few at a time.
+        let room = if 4 * held > 5 * registers.count { registers.count / 8 } else { 3 * registers.count / 4 };
+        let batches = pressure(func, stretch, &positions, registers).div_ceil(room) as usize;
         if batches > 1
             && let Some(sets) = independent_sets(func, stretch, &positions)
         {
