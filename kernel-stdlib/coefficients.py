@@ -271,6 +271,9 @@ def two_over_pi() -> str:
 
 def section(precision: Precision) -> str:
     fits = elementary_fits(precision) + special_fits(precision)
+    if precision.name == "double":
+        meaning = "1 / sqrt(x), to a third of the bits"
+        fits.append(Fit("rsqrt", meaning, mpf("0.93"), mpf("1.07"), lambda x: 1 / mpmath.sqrt(x), mpmath.sqrt, 2.0**34))
     return "\n".join([constants(precision), *(polynomial(fit, precision) for fit in fits)])
 
 

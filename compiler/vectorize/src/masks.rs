@@ -434,6 +434,7 @@ impl Masker<'_> {
         let cost = region.iter().take(WORTH_SKIPPING + 1).map(|&value| match from[value].op {
             Op::Block(label) | Op::If(label) => from[label].insts().count().min(WORTH_SKIPPING),
             Op::Loop(_) | Op::Atomic(..) | Op::Call(_) => WORTH_SKIPPING + 1,
+            Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => 5,
             Op::Load(_) | Op::Store(_) => 3,
             _ => 1,
         });

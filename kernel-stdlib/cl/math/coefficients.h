@@ -530,6 +530,15 @@ static T stirling_polynomial(T x) {
     return p;
 }
 
+// 1 / sqrt(x), to a third of the bits, from 0.93 to 1.07. Error 7.4e+09.
+static T rsqrt_polynomial(T x) {
+    T p = -0x1.4183259e2b15ap-2;
+    p = fma(p, x, 0x1.517a7ffd67c8fp+0);
+    p = fma(p, x, -0x1.18e943724fdc3p+1);
+    p = fma(p, x, 0x1.185c613c4841ep+1);
+    return p;
+}
+
 // The bits of 2 / pi, from 64 before the point.
 static constant ulong two_over_pi[] = {
     0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,

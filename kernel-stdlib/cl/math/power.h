@@ -54,17 +54,19 @@ ELEMENTWISE T rootn(T x, int n) {
 // 2 ulps.
 ELEMENTWISE T rsqrt(T x) { return 1 / sqrt(x); }
 #else
-// The divider is much quicker on floats, and one step of third order takes their result to a double.
-static T modest_rsqrt(T x) {
-    T guess = rsqrt((float)x), error = fma(-x, guess * guess, (T)1);
+// Quicker than a root and a division. Halving the bits of a normal number gives a start within 3.5%, a polynomial
+// corrects that, and one step of third order finishes.
+static T normal_rsqrt(T x) {
+    T start = AS(T, 0x5fe6eb50c7b537a9 - (AS(U, x) >> 1));
+    T guess = start * rsqrt_polynomial(x * start * start), error = fma(-(x * guess), guess, (T)1);
     return fma(fma(error, (T)0.375, (T)0.5), guess * error, guess);
 }
 
 ELEMENTWISE T rsqrt(T x) {
-    T result = modest_rsqrt(x);
-    if (as_uint((float)x) - as_uint(FLT_MIN) > as_uint(FLT_MAX) - as_uint(FLT_MIN)) {
+    T result = normal_rsqrt(x);
+    if (AS(U, x) - AS(U, DBL_MIN) > AS(U, DBL_MAX) - AS(U, DBL_MIN)) {
         T n = rint(EXPONENT(x) * (T)-0.5);
-        result = SCALE(modest_rsqrt(SCALE(x, 2 * n)), n);
+        result = SCALE(normal_rsqrt(SCALE(x, 2 * n)), n);
         result = x == 0 ? copysign((T)INFINITY, x) : x == INFINITY ? 0 : x < 0 ? NAN : result;
     }
     return result;
