@@ -3,6 +3,7 @@
 //! A *tile* is the work-items that run in step: several vectors of them, each with its own *copy* of every varying
 //! instruction. Copies are emitted side by side, so their chains interleave, and the folder merges what they share.
 
+mod components;
 mod forms;
 mod guards;
 mod loads;
@@ -20,6 +21,7 @@ use jetcl_passes::{Copier, Folder, Rewrite};
 use crate::shapes::Shapes;
 use crate::steps::Steps;
 use crate::{Grid, Plan, Sample};
+use components::Components;
 use forms::{Form, Forms};
 use tiles::{Group, Tile};
 
@@ -44,9 +46,11 @@ pub(crate) fn widen(
     let shapes = if plan.lanes == 1 { Shapes::all_uniform(func) } else { Shapes::along(func, plan.tile_dimensions()) };
     let mut is_used = vec![false; func.insts.len()];
     func.walk(Label::BODY, &mut |_, inst| inst.args.iter().for_each(|arg| is_used[arg.index()] = true));
+    let steps = Steps::of(func, &shapes);
     let mut widener = Widener {
         copier: Copier::with_output(func, Folder::for_machine(builder)),
-        steps: Steps::of(func, &shapes),
+        components: Components::of(func, &steps, plan),
+        steps,
         shapes,
         is_used,
         module,
@@ -73,6 +77,7 @@ struct Widener<'a> {
     copier: Copier<'a>,
     shapes: Shapes,
     steps: Steps,
+    components: Components,
     is_used: Vec<bool>,
     module: &'a Module,
     grid: Grid,
@@ -238,7 +243,12 @@ impl Widener<'_> {
         let from = self.copier.from;
         let base = |access: Value| memory::split_offset(from, from[access].args[0]).0;
         let is_plain = matches!(from[a].op, Op::Load(access) | Op::Store(access) if !access.volatile);
-        is_plain && from[a].op == from[b].op && from.mask(a) == from.mask(b) && base(a) == base(b)
+        is_plain
+            && !self.components.includes(a)
+            && !self.components.includes(b)
+            && from[a].op == from[b].op
+            && from.mask(a) == from.mask(b)
+            && base(a) == base(b)
     }
 
     /// How far each access is from the first.

@@ -90,7 +90,8 @@ impl Widener<'_> {
                 }
                 address => address,
             };
-            Row { address, mask: self.mask(access, copy) }
+            let mask = self.mask(access, copy);
+            self.in_memory_order(access, Row { address, mask })
         };
         (0..copies).map(row).collect()
     }
