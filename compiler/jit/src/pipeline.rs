@@ -121,14 +121,9 @@ impl Optimized {
             }
         }
         let (kernel, sites) = (jetcl_vectorize::prepare(kernel, &library.module), instrumenter.sites.into());
-        Optimized {
-            effort,
-            grid,
-            profile: Profile::of(&kernel, &library.module, &job.sample()),
-            kernel,
-            callees,
-            sites,
-        }
+        let mut profile = Profile::of(&kernel, &library.module, &job.sample());
+        callees.iter().for_each(|(_, callee)| profile.add_callee(callee, &library.module, &job.sample()));
+        Optimized { effort, grid, profile, kernel, callees, sites }
     }
 
     pub fn lower(&self, job: &Job<'_>, plan: &Plan) -> Result<Lowered, Error> {

@@ -45,6 +45,11 @@ impl Profile {
         profile
     }
 
+    /// A call runs lane by lane, but a lock that it takes may be let go outside it.
+    pub fn add_callee(&mut self, callee: &Function, module: &Module, sample: &Sample<'_>) {
+        self.waits |= Profile::with_shapes(callee, module, sample, Shapes::of(callee)).waits;
+    }
+
     fn with_shapes(func: &Function, module: &Module, sample: &Sample<'_>, shapes: Shapes) -> Profile {
         let [probe, ..] = sample.probes(func);
         let (steps, is_awaited) = (Steps::of(func, &shapes), vec![false; func.insts.len()]);
@@ -120,12 +125,14 @@ impl Weigher<'_> {
                     runs * slowdown,
                     walk.as_ref().is_some_and(|walk| walk.accesses.contains_key(&value)),
                 ),
-                Op::Atomic(..) if !self.shapes.varies(inst.args[0]) => {}
+                Op::Atomic(op, _) if op.arithmetic().is_some() && !self.shapes.varies(inst.args[0]) => {}
                 Op::Atomic(..) | Op::Call(_) => {
                     let is_rare = matches!(inst.op, Op::Call(_)) && label != Label::BODY && inst.loc != Loc::NONE;
                     let cost = if is_rare { 0.1 } else { ONE_BY_ONE } * runs;
                     self.profile.work += cost;
-                    self.profile.lane_work.iter_mut().for_each(|work| *work += cost * SCALAR * 1.2);
+                    // Of lanes that retry on one address, only one succeeds in each round.
+                    let rounds = if self.is_retry(value) && !self.shapes.varies(inst.args[0]) { 8.0 } else { 1.2 };
+                    self.profile.lane_work.iter_mut().for_each(|work| *work += cost * SCALAR * rounds);
                     self.profile.remarks.push((inst.loc, None, Remark::OneByOne));
                 }
                 _ => {}
@@ -223,9 +230,23 @@ impl Weigher<'_> {
             ),
             _ => {
                 self.profile.has_unknown_loop = true;
-                (UNKNOWN_ITERATIONS, false)
+                (
+                    if func[label].body.iter().any(|&value| self.is_retry(value)) { 2.0 } else { UNKNOWN_ITERATIONS },
+                    false,
+                )
             }
         }
+    }
+
+    /// Whether a value is what a compare-exchange found, where it expected what had just been read.
+    fn is_retry(&self, value: Value) -> bool {
+        let unconverted = |value: Value| {
+            let inst = &self.func[value];
+            if let Op::Convert(_) = inst.op { &self.func[inst.args[0]] } else { inst }
+        };
+        let inst = unconverted(value);
+        matches!(inst.op, Op::Atomic(AtomicOp::CompareExchange, _))
+            && matches!(unconverted(inst.args[1]).op, Op::Load(_) | Op::Atomic(..) | Op::Param(_))
     }
 
     /// Finds whether a loop branches on memory that another work-item has to change, as a spin lock does. In step with
@@ -235,12 +256,11 @@ impl Weigher<'_> {
         func.walk(label, &mut |value, inst| {
             let constant = |index: usize| func.constant(inst.args[index]);
             self.is_awaited[value.index()] = match inst.op {
-                Op::Atomic(AtomicOp::CompareExchange, _) => {
-                    !self.shapes.varies(inst.args[1]) && !matches!(func[inst.args[1]].op, Op::Load(_))
-                }
+                Op::Atomic(AtomicOp::CompareExchange, _) => !self.is_retry(value),
                 Op::Atomic(op, _) if op.arithmetic() == Some(BinaryOp::Add) => constant(1) == Some(0),
                 Op::Atomic(..) => true,
                 Op::Load(access) => access.volatile,
+                Op::Compare(_) if inst.args.iter().any(|&side| self.is_retry(side)) => false,
                 op => {
                     (op.is_pure() || matches!(op, Op::If(_)))
                         && inst.args.iter().any(|arg| self.is_awaited[arg.index()])
