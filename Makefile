@@ -18,7 +18,7 @@ demo: all
 	$(CARGO) run --release --locked --quiet --example demo -- "$(TARGET)/mandelbrot.png"
 
 test:
-	$(CARGO) test --locked --workspace
+	$(CARGO) test --locked --workspace --no-fail-fast
 
 # APPS names some of the checks in conformance/apps, or `quick`. The default is all of them.
 test-apps: all
