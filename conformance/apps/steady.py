@@ -105,7 +105,8 @@ def ffmpeg() -> Figures:
 
     def run(name: str, frames: int) -> float:
         device, source = "-init_hw_device opencl=o:0.0 -filter_hw_device o", "-f lavfi -i color=s=1280x720"
-        command = f"ffmpeg -v error {device} {source} -frames {frames} -vf format=yuv420p,hwupload,{name},hwdownload,format=yuv420p -f null -"
+        filters = f"format=yuv420p,hwupload,{name},hwdownload,format=yuv420p"
+        command = f"ffmpeg -v error {device} {source} -frames {frames} -vf {filters} -f null -"
         start = time.perf_counter()
         subprocess.run(command.split(), check=True)
         return time.perf_counter() - start
