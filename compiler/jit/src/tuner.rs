@@ -3,6 +3,7 @@
 //! It starts from the cost model's guess and tries the neighbours of the best so far. It goes on only while the kernel
 //! has run for several times as long as compiling and slower candidates have taken, so tuning never costs more than a share of the run.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -15,7 +16,7 @@ use crate::facts::{Facts, Job};
 use crate::pipeline::{self, Effort, Optimized, Variant, target};
 use crate::variants::widest_backend;
 
-/// How many times the time spent compiling a kernel must have run, over all threads, before more is spent.
+/// How many times the time spent on tuning a kernel must have run, for each two threads, before more is spent.
 const PATIENCE: u64 = 4;
 /// The first guess is seldom far from the best, so only kernels that have run this many nanoseconds try others.
 const SEARCH_AFTER: u64 = 60_000_000;
@@ -150,7 +151,14 @@ impl Tuner {
             search.earlier_nanoseconds += trial.nanoseconds.load(Relaxed);
         }
         if self.trial.is_none() && search.is_due(&self.best, job) {
-            match pipeline::with_room(job, || search.next_candidate(job, facts, constants, &self.best, *hint))? {
+            let mut compile =
+                || pipeline::with_room(job, || search.next_candidate(job, facts, constants, &self.best, *hint));
+            // The launch has a variant already, so a candidate that cannot be made only ends the search.
+            let candidate = match *TEST_SEED {
+                Some(_) => compile()?,
+                None => catch_unwind(AssertUnwindSafe(compile)).ok().and_then(Result::ok).flatten(),
+            };
+            match candidate {
                 Some(variant) => self.trial = Some(Timed::new(variant)),
                 None => {
                     self.best.is_final.store(true, Relaxed);
@@ -167,7 +175,9 @@ impl Search {
         let spent = self.earlier_nanoseconds + best.nanoseconds.load(Relaxed);
         // After the first guess, a candidate may well cost a launch.
         let risk = if self.tried.is_empty() { 0.0 } else { best.item_time() * job.items() as f64 };
-        let cost = PATIENCE.saturating_mul((self.cost_nanoseconds + self.next_nanoseconds).saturating_add(risk as u64));
+        // The other threads wait while one compiles.
+        let patience = PATIENCE * (job.program.settings.threads as u64 / 2).max(1);
+        let cost = patience.saturating_mul((self.cost_nanoseconds + self.next_nanoseconds).saturating_add(risk as u64));
         let is_long =
             self.tried.is_empty() && best.variant.sample_estimate * job.items() as f64 > LONG_LAUNCH.max(cost as f64);
         spent > cost.max(if self.tried.is_empty() { 0 } else { SEARCH_AFTER }) || is_long || TEST_SEED.is_some()

@@ -2,23 +2,14 @@
 //!
 //! A line `//> has TEXT` or `//> lacks TEXT` is about the kernel's explanation and machine-level IR.
 
+mod support;
+
 use std::path::Path;
 
-use jetcl_frontend::{Options, compile};
-use jetcl_jit::{Backend, Program, Settings, View};
+use jetcl_jit::{Backend, View};
 
 fn explanation(source: &str) -> String {
-    let compiled = compile(source.as_bytes(), &Options::default(), &[]);
-    let module = jetcl_ir::link(vec![compiled.unit.expect(&compiled.log).module], false).unwrap();
-    let settings = Settings {
-        backend: Some(Backend::Avx512),
-        checked: false,
-        host_function: |_| Some(1),
-        on_large_stack: |compile| compile(),
-        on_compiled: |_, _, _| {},
-        threads: 2,
-    };
-    let program = Program::new(module, settings).unwrap();
+    let program = support::program(source, Some(Backend::Avx512));
     [View::Summary, View::Ir].map(|view| program.explain(0, view, 0).unwrap()).concat()
 }
 
