@@ -34,8 +34,8 @@ impl<'a> Lexer<'a> {
                 let (kind, length) = quoted(&rest[1..]);
                 (kind, length + 1)
             }
-            [first, ..] if is_word_byte(first) => {
-                (TokenKind::Identifier, rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len()))
+            _ if starts_word(rest) => {
+                (TokenKind::Identifier, (1..=rest.len()).find(|&at| !starts_word(&rest[at..])).unwrap_or(1))
             }
             [b'/', b'*', ..] => {
                 self.at = self.text.len();
@@ -104,16 +104,20 @@ impl<'a> Lexer<'a> {
     }
 }
 
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+/// A no-break space, as in code pasted from a web page, is a blank.
+fn starts_word(text: &[u8]) -> bool {
+    match *text {
+        [] | [0xc2, 0xa0, ..] => false,
+        [byte, ..] => byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..),
+    }
 }
 
 fn number_length(text: &[u8]) -> usize {
-    let continues = |pair: &[u8]| match pair {
-        [b'e' | b'E' | b'p' | b'P', b'+' | b'-'] | [_, b'.'] => true,
-        _ => is_word_byte(pair[1]),
+    let continues = |&at: &usize| match text[at - 1..] {
+        [b'e' | b'E' | b'p' | b'P', b'+' | b'-', ..] | [_, b'.', ..] => true,
+        _ => starts_word(&text[at..]),
     };
-    1 + text.windows(2).take_while(|pair| continues(pair)).count()
+    1 + (1..text.len()).take_while(continues).count()
 }
 
 /// A literal that is not closed takes the rest of its line.
