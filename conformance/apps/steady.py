@@ -32,13 +32,13 @@ def settled(step: Callable[[], object], seconds: float = 1.0) -> float:
 
 def clblast() -> Figures:
     import pyopencl as cl
-    from pyopencl import array
 
     library, n = CDLL("libclblast.so.1"), 1024
     context = cl.Context(cl.get_platforms()[0].get_devices())
     queue = cl.CommandQueue(context)
-    matrices = [array.to_device(queue, matrix) for matrix in np.random.default_rng(1).random((3, n, n), np.float32)]
-    left, right, product = ((c_void_p(m.data.int_ptr), c_size_t(0), c_size_t(n)) for m in matrices)
+    numbers = np.random.default_rng(1).random((3, n, n), np.float32)
+    matrices = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=matrix) for matrix in numbers]
+    left, right, product = ((c_void_p(m.int_ptr), c_size_t(0), c_size_t(n)) for m in matrices)
     shape = 101, 111, 111, *[c_size_t(n)] * 3
 
     def multiply() -> None:
