@@ -7,6 +7,48 @@ use super::{Duty, Generator, Role};
 use crate::case::*;
 
 impl Generator<'_> {
+    /// Code on short vectors that treats every component alike, or nearly.
+    pub(super) fn componentwise_kernel(&mut self) {
+        let (lanes, scalars) = (self.rng.usize(2..=4), [(); 3].map(|()| self.data_scalar()));
+        let arrays = scalars.map(|scalar| self.new_array(scalar, Space::Global, Role::Aside));
+        let (id, form) =
+            (self.variable(self.ids[2]), if lanes == 3 || self.chance(4) { Form::Unaligned } else { Form::Vector });
+        let at = |which: usize, index: Expression| {
+            let index = if form == Form::Unaligned { index * lanes as i64 } else { index };
+            Expression::new(scalars[which].times(lanes), Operator::Element(arrays[which], form), [index])
+        };
+        let (sum, step) =
+            (self.new_variable(scalars[1].times(lanes), Duty::Reserved), self.new_variable(id.ty, Duty::Reserved));
+        let mut body = vec![assign(sum.clone(), at(self.rng.usize(..2), id.clone()))];
+        for _ in 0..self.rng.u8(1..4) {
+            let term = match self.rng.u8(..10) {
+                0..5 => at(0, id.clone() + step.clone() * self.variable(3)).to(sum.ty),
+                5 => at(0, step.clone()).to(sum.ty),
+                kind => self.value(sum.ty, kind < 9, 1),
+            };
+            let update = assign(sum.clone(), self.accumulate(sum.clone(), term));
+            let is_uniform = !self.chance(5);
+            let header = [
+                step.clone(),
+                number(step.ty, 0),
+                step.clone().compared("<", self.below(4, is_uniform, 0)),
+                step.clone() + 1,
+            ];
+            body.push(match self.rng.u8(..4) {
+                0 => Statement::new(Kind::For, header, [vec![update]]),
+                1 => when(self.condition(is_uniform, 0), vec![update]),
+                _ => update,
+            });
+        }
+        for output in 1..self.rng.usize(2..4) {
+            body.push(assign(at(output, id.clone()), sum.clone()));
+        }
+        if self.chance(3) {
+            body = vec![when(self.condition(false, 0), body)];
+        }
+        self.case.body.extend(body);
+    }
+
     /// Each work-item goes along a row of its own, or down a column, and may write another.
     pub(super) fn walk_row(&mut self) -> Option<Statement> {
         let input = self.array_where(|role, array| matches!(role, Role::Input) && array.space == Space::Global)?;

@@ -230,6 +230,9 @@ impl Generator<'_> {
 
     fn kernel(&mut self) {
         self.define_ids();
+        if !self.is_cooperative && self.chance(6) {
+            return self.componentwise_kernel();
+        }
         self.declare_arrays();
         for _ in 0..self.rng.u8(2..6) {
             let (is_uniform, lanes) = (self.chance(4), self.pick(&[1, 1, 1, 1, 1, 2, 3, 4]));
