@@ -15,7 +15,7 @@ all:
 	$(CARGO) build --release --locked --workspace
 
 demo: all
-	$(CARGO) run --release --locked --quiet --example demo -- "$(TARGET)/mandelbrot.png"
+	"$(RELEASE)/demo" "$(TARGET)/mandelbrot.png"
 
 test:
 	$(CARGO) test --locked --workspace --no-fail-fast
