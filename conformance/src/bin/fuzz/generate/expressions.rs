@@ -144,7 +144,8 @@ impl Generator<'_> {
                     (self.term(is_uniform).to(Type::UINT) + start)
                         .to(narrow.times(1))
                         .to(Scalar::Long.times(1))
-                        .infix(">>", 12),
+                        .infix("*", 0x10001)
+                        .infix(">>", 24),
                 )
             }
             6 => self.load(ty, is_uniform, 0),

@@ -43,6 +43,17 @@ impl Generator<'_> {
         for output in 1..self.rng.usize(2..4) {
             body.push(assign(at(output, id.clone()), sum.clone()));
         }
+        if self.chance(6) {
+            let (first, counters) = (
+                Expression::new(sum.ty.scalar.times(1), Operator::Swizzle([0; 4]), [sum]),
+                self.new_array(Scalar::Uint, Space::Global, Role::Aside),
+            );
+            body.push(Statement::new(
+                Kind::Atomic("add"),
+                [element(&self.case, counters, id), first.to(Type::UINT)],
+                [],
+            ));
+        }
         if self.chance(3) {
             body = vec![when(self.condition(false, 0), body)];
         }
