@@ -3,7 +3,8 @@
 // FOR_INTEGERS and FOR_FLOATS again, as a macro cannot be used inside itself.
 #define TO_INTEGERS(M, S) M(char, S) M(uchar, S) M(short, S) M(ushort, S) M(int, S) M(uint, S) M(long, S) M(ulong, S)
 #define TO_FLOATS(M, S) M(half, S) M(float, S) M(double, S)
-#define FOR_ROUNDINGS(M, D, S) M(D, S, , trunc) M(D, S, _rtz, trunc) M(D, S, _rte, rint) M(D, S, _rtp, ceil) M(D, S, _rtn, floor)
+#define FOR_ROUNDINGS(M, D, S) \
+    M(D, S, , trunc) M(D, S, _rtz, trunc) M(D, S, _rte, rint) M(D, S, _rtp, ceil) M(D, S, _rtn, floor)
 
 #define INTEGER_FROM_INTEGER(D, S, rounding, round) \
     ELEMENTWISE D convert_##D##rounding(S x) { return (D)x; } \

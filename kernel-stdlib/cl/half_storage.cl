@@ -1,5 +1,5 @@
-// `vload_half` and `vstore_half`: floats and doubles that are kept in memory as halves. The aligned forms differ only in
-// that a vector of three takes the room of four.
+// `vload_half` and `vstore_half`: floats and doubles that are kept in memory as halves. The aligned forms differ only
+// in that a vector of three takes the room of four.
 
 #define LOAD(name) float name(size_t offset, const half *p) { return p[offset]; }
 LOAD(vload_half)
@@ -11,7 +11,9 @@ LOAD(vloada_half)
 FOR_WIDTHS(LOAD_VECTOR)
 
 #define STORE_VECTOR(N, T, rounding) \
-    void vstore_half##N##rounding(T##N x, size_t offset, half *p) { vstore##N(convert_half##N##rounding(x), offset, p); } \
+    void vstore_half##N##rounding(T##N x, size_t offset, half *p) { \
+        vstore##N(convert_half##N##rounding(x), offset, p); \
+    } \
     void vstorea_half##N##rounding(T##N x, size_t offset, half *p) { \
         vstore_half##N##rounding(x, 0, p + offset * vec_step(half##N)); \
     }

@@ -162,10 +162,11 @@ named_enum! {
         Trunc = "trunc",
         /// Rounds to the nearest integer, ties to even.
         Rint = "rint",
-        /// The greatest whole `n` with `2^n <= |x|`, as a float. Zero gives minus infinity, and an infinity plus infinity.
+        /// The greatest whole `n` with `2^n <= |x|`, as a float. Zero gives minus infinity, and an infinity plus
+        /// infinity.
         Exponent = "exponent",
-        /// `x` times the power of two that brings it to at least 0.75 and below 1.5. Zeros and plus infinity give 1, and
-        /// a number below zero gives NaN.
+        /// `x` times the power of two that brings it to at least 0.75 and below 1.5. Zeros and plus infinity give 1,
+        /// and a number below zero gives NaN.
         Mantissa = "mantissa",
     }
 }
@@ -204,8 +205,8 @@ named_enum! {
         FMin = "fmin",
         /// `a > b ? a : b`.
         FMax = "fmax",
-        /// `a * 2^b`, rounded once. Unless `a` is NaN, the result is unspecified if `b` is not whole, or if either half of
-        /// `b` would take 1 or `a` out of the normal numbers. A `b` from -1 to 1 is always safe.
+        /// `a * 2^b`, rounded once. Unless `a` is NaN, the result is unspecified if `b` is not whole, or if either half
+        /// of `b` would take 1 or `a` out of the normal numbers. A `b` from -1 to 1 is always safe.
         FScale = "fscale",
     }
 }

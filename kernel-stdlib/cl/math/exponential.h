@@ -32,7 +32,8 @@ ELEMENTWISE T exp10(T x) {
     return SCALE(fma(exp10_polynomial(r), r, (T)1), n);
 }
 
-// For an argument from -40 up to overflow: 2^n (e^r - 1 + 1 - 2^-n), where the last two terms add exactly if they matter.
+// For an argument from -40 up to overflow: 2^n (e^r - 1 + 1 - 2^-n), where the last two terms add exactly if they
+// matter.
 static T unchecked_expm1(T x) {
     T2 parts = split_off_twos(x);
     T r = parts.x, offset = 1 - SCALE((T)1, -parts.y);
@@ -44,8 +45,8 @@ ELEMENTWISE T expm1(T x) {
     return x == 0 ? x : result;
 }
 
-// The hyperbolic sine and cosine of a magnitude, as multiples of 2^n: gives (sinh, cosh, n). They come from the formulas
-// for a sum, so nothing is divided and nothing cancels near zero.
+// The hyperbolic sine and cosine of a magnitude, as multiples of 2^n: gives (sinh, cosh, n). They come from the
+// formulas for a sum, so nothing is divided and nothing cancels near zero.
 static JOIN(T, 3) hyperbolic_parts(T size) {
     T2 parts = split_off_twos(size);
     T r = parts.x, square = r * r, reciprocal = SCALE((T)1, -2 * AT_MOST(parts.y, 40));

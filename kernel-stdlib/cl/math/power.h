@@ -1,7 +1,7 @@
 // Powers and roots.
 
-// x^(y + y_low) for an x that is not negative, as p 2^n with p near 1: gives (p, n). Only n holds if it is not finite or
-// is far beyond overflow. The logarithm is kept as a sum of two numbers, with about 8 more bits than the type has.
+// x^(y + y_low) for an x that is not negative, as p 2^n with p near 1: gives (p, n). Only n holds if it is not finite
+// or is far beyond overflow. The logarithm is kept as a sum of two numbers, with about 8 more bits than the type has.
 static T2 split_power(T x, T y, T y_low, bool has_y_low) {
     T2 parts = split_around_one(x);
     T f = parts.x - 1, reciprocal = 1 / (2 + f), s = f * reciprocal, square = s * s;

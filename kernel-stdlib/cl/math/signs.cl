@@ -5,7 +5,9 @@
 #define FROM_BITS(T, bits) AS(T, (UNSIGNED(T))(bits))
 
 #define SIGNS(T) \
-    ELEMENTWISE T copysign(T x, T y) { return FROM_BITS(T, BITS_OF(T, x) & ~SIGN_BIT(T) | BITS_OF(T, y) & SIGN_BIT(T)); } \
+    ELEMENTWISE T copysign(T x, T y) { \
+        return FROM_BITS(T, BITS_OF(T, x) & ~SIGN_BIT(T) | BITS_OF(T, y) & SIGN_BIT(T)); \
+    } \
     ELEMENTWISE T fdim(T x, T y) { return x <= y ? (T)0 : x - y; } \
     ELEMENTWISE T maxmag(T x, T y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); } \
     ELEMENTWISE T minmag(T x, T y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); } \

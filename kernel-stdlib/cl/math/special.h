@@ -50,7 +50,8 @@ ELEMENTWISE T tgamma(T x) {
 }
 
 ELEMENTWISE T lgamma(T x) {
-    T size = fabs(x), correction = log1p(gamma_correction(size)), logarithm = log(size < 2 | size >= STIRLING_START ? size : size - 1);
+    T size = fabs(x), correction = log1p(gamma_correction(size));
+    T logarithm = log(size < 2 | size >= STIRLING_START ? size : size - 1);
     T small = (size < 1 ? -logarithm : size < 2 ? 0 : logarithm) - correction;
     T large = fma(size - (T)0.5, logarithm - 1, correction + (LOG_SQRT_2PI - (T)0.5));
     T result = size < STIRLING_START ? small : large;

@@ -41,7 +41,10 @@ impl Selector<'_> {
         }
         let (a, b) = self.commuted(inst.args[0], inst.args[1]);
         if !ty.is_vector() {
-            let is_one_less = |x, than| matches!(self.absorbed(Op::Binary(BinaryOp::Add), x), Some(&[x, step]) if x == than && self.immediate(step) == Some(-1));
+            let is_one_less = |x, than| {
+                let terms = self.absorbed(Op::Binary(BinaryOp::Add), x);
+                terms.is_some_and(|terms| terms[0] == than && self.immediate(terms[1]) == Some(-1))
+            };
             return match [(a, b), (b, a)].into_iter().find(|&(x, than)| op == BinaryOp::And && is_one_less(x, than)) {
                 Some((_, x)) => self.define_from(ty, Inst::new(BLSR, width(ty)), x),
                 None => self.alu(Alu::of(op).expect("a bitwise operation"), ty, a, b),

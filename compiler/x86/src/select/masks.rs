@@ -65,7 +65,8 @@ impl Selector<'_> {
         {
             return self.select(ty, opposite, if_false, if_true);
         }
-        let is_zero = |value| self.func.constant(value) == Some(0);
+        let func = self.func;
+        let is_zero = |value| func.constant(value) == Some(0);
         // The opposite comparison costs the same, and may let the other side take the mask.
         let is_reversed = self.isa.is_avx512()
             && ty.is_vector()
@@ -78,7 +79,6 @@ impl Selector<'_> {
             true => self.reg(condition),
             false => self.scalar_mask(ty, condition),
         };
-        let is_zero = |value| self.func.constant(value) == Some(0);
         let new = |opcode: Opcode| Inst::new(opcode.of(ty), width(ty));
         if !self.isa.is_avx512() {
             return match (is_zero(if_true), is_zero(if_false)) {

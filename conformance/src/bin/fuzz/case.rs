@@ -149,8 +149,8 @@ pub enum Kind {
     DoWhile,
     /// `[selector]`: block `i` is case `i`, but the last is the default. Each falls through.
     Switch,
-    /// `[fuel variable, conditions..]`: each block uses up fuel, then goes to one of two by its condition. The number of
-    /// blocks stands for the end.
+    /// `[fuel variable, conditions..]`: each block uses up fuel, then goes to one of two by its condition. The number
+    /// of blocks stands for the end.
     Graph(Vec<[usize; 2]>),
     /// `[variable]`: a function that takes every variable by value and every array by pointer.
     Call {

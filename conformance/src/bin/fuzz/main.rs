@@ -1,4 +1,5 @@
-//! A differential fuzzer: generates kernels, runs them on each back end, and compares every bit with its own evaluation.
+//! A differential fuzzer: generates kernels, runs them on each back end, and compares every bit with its own
+//! evaluation.
 //!
 //! The generator aims at valid kernels, and the oracle throws out those that race or do anything else undefined. So the
 //! shrinker may try any change at all.

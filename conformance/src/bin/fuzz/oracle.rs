@@ -1,5 +1,5 @@
-//! Runs a case's tree directly. A group's work-items go through each statement together, which is one of the orders that
-//! OpenCL allows, and any order gives the same result as long as nothing races.
+//! Runs a case's tree directly. A group's work-items go through each statement together, which is one of the orders
+//! that OpenCL allows, and any order gives the same result as long as nothing races.
 
 use crate::arithmetic::{Undefined, apply, convert};
 use crate::case::*;

@@ -40,7 +40,10 @@ macro_rules! infix_operators {
         })*
     };
 }
-infix_operators!(Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%", BitAnd bitand "&", BitOr bitor "|", BitXor bitxor "^",);
+infix_operators! {
+    Add add "+", Sub sub "-", Mul mul "*", Div div "/", Rem rem "%",
+    BitAnd bitand "&", BitOr bitor "|", BitXor bitxor "^",
+}
 
 impl Expression {
     pub(super) fn to(self, ty: Type) -> Expression {
