@@ -7,6 +7,7 @@
 mod batches;
 mod cells;
 mod counters;
+mod double;
 mod fold;
 mod inline;
 pub mod memory;
@@ -22,6 +23,7 @@ mod unroll;
 pub use batches::Registers;
 pub use cells::hold_cells_across_loops;
 pub use counters::add_relative_counters;
+pub use double::double_small_loops;
 pub use fold::Folder;
 pub use inline::{Inlined, Library, Substitute};
 pub use promote::promote_slots;

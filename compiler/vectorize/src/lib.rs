@@ -22,7 +22,7 @@ mod widen;
 
 use jetcl_ir::{Function, Module, Space};
 use jetcl_passes::trace::step;
-use jetcl_passes::{promote_slots, simplify};
+use jetcl_passes::{double_small_loops, promote_slots, simplify};
 
 pub use grid::{Grid, Grouping, SMALL_IDS};
 pub use plan::{Plan, Target};
@@ -52,6 +52,8 @@ pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, s
     if plan.lanes > 1 {
         func = step("private", || private::lay_out(&func, plan).unwrap_or(func));
         func = step("masks", || masks::linearize(&func, plan));
+    } else if plan.speculates && !has_regions {
+        func = step("double", || double_small_loops(&func));
     }
     func = step("widen", || widen::widen(&func, module, grid, plan, sample, has_regions));
     if let Some((_, copies)) = &tallied {

@@ -37,10 +37,12 @@ pub(crate) fn rebase_counters(func: &Function) -> Option<Function> {
                 is_pointer: false,
                 is_even: true,
             };
+            // Nothing about a range that was read from memory gets more regular.
+            let is_ragged = shapes.diverges(label) && matches!(func[func[head].args[index]].op, Op::Load(_));
             if func.ty(param).is_int()
                 && origins[param.index()].is_none()
                 && next_values(func, label).is_some_and(|next| web.includes(next[index]))
-                && (web.is_pointer || web.is_even && shapes.varies(param))
+                && (web.is_pointer || web.is_even && shapes.varies(param) && !is_ragged)
                 && web.members.iter().all(|member| origins[member.index()].is_none())
             {
                 let origin = Origin { value: func[head].args[index], is_pointer: web.is_pointer };

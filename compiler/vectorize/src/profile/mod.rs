@@ -217,11 +217,10 @@ impl Profile {
         // Every range of groups clears and merges the copies, so they must be small beside the launch.
         let tallies = self.tally_bytes > 0
             && self.work * sample.global.iter().product::<u64>() as f64 > 64.0 * self.tally_bytes as f64;
-        let layout = Plan { tallies, ..layout };
-        if layout.lanes == 1 {
-            return layout;
+        let mut plan = Plan { tallies, speculates: true, ..layout };
+        if plan.lanes == 1 {
+            return plan;
         }
-        let mut plan = Plan { speculates: true, ..layout };
         // Where few work-items are busy at a time, single vectors skip more.
         let suits =
             |lockstep: &Plan| lockstep.copies() <= 16 && self.divergent_work < 0.2 * self.work && self.pressure < 20;
