@@ -30,9 +30,7 @@ pub(crate) fn examine() -> Outcome {
 fn backends() -> String {
     match (SETTINGS.backend, Backend::ALL.into_iter().rfind(|backend| backend.is_supported())) {
         (Some(forced), _) => format!("{}, as JETCL_BACKEND says", forced.name()),
-        (None, Some(wide @ (Backend::Avx2 | Backend::Avx512))) => {
-            format!("{}, and cranelift for small launches", wide.name())
-        }
+        (None, Some(wide @ (Backend::Avx2 | Backend::Avx512))) => wide.name().to_owned(),
         (None, _) => "cranelift, as this CPU has no AVX2".to_owned(),
     }
 }
