@@ -1,4 +1,4 @@
-"""Twelve OpenCV operations on a UMat, against the same calls on a plain array."""
+"""Thirteen OpenCV operations on a UMat, against the same calls on a plain array."""
 
 import os
 
@@ -24,6 +24,8 @@ OPERATIONS = {
     "dft": (lambda x: cv2.dft(x, flags=cv2.DFT_COMPLEX_OUTPUT | cv2.DFT_SCALE), gray.astype(np.float32), 1e-3),
     "add": (lambda x: cv2.add(x, x), color, 0),
     "integral": (cv2.integral, gray, 0),
+    # With cl_intel_subgroups, this would take sub-groups to have 8 work-items.
+    "gemm": (lambda x: cv2.gemm(x, x, 1, x, 0), gray[:256, :256].astype(np.float32) / 255, 1e-3),
     "bilateralFilter": (lambda x: cv2.bilateralFilter(x, 5, 30, 3), gray, 1),
 }
 for name, (operation, image, tolerance) in OPERATIONS.items():

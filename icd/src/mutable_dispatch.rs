@@ -13,7 +13,6 @@ use crate::error::{ApiError, ApiResult, OrRefuse, require};
 use crate::ffi::{Answered, Array, Id, InfoOut, List, SizeThenBytes, entry_point, id_of, property};
 use crate::kernel::{set_address, set_argument, set_exec_info};
 use crate::launch::{check_kernel, check_range, read_sizes};
-use crate::program::named_kernels;
 
 pub(crate) const UPDATABLE_FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
     | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
@@ -75,12 +74,6 @@ fn command_nd_range(
 ) -> ApiResult<()> {
     let (buffer, original) = (recorder.open()?, kernel.share()?);
     check_kernel(&buffer.queue, &original)?;
-    let has_blocks = named_kernels(&original.executable).len() < original.executable.module().kernels.len();
-    require(
-        !(has_blocks && original.needs.calls_host),
-        CL_INVALID_OPERATION,
-        "a recorded kernel cannot enqueue others",
-    )?;
     let list = recorder
         .properties
         .pairs(&[CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR, CL_MUTABLE_DISPATCH_ASSERTS_KHR], CL_INVALID_VALUE)?;

@@ -34,6 +34,7 @@ pub struct Recording {
     /// The work of each command. Absent until the first replay, and after an update.
     steps: Option<Arc<[Arc<dyn Work>]>>,
     replays: u64,
+    has_host_calls: bool,
 }
 
 pub enum Command {
@@ -85,6 +86,7 @@ impl Recording {
     }
 
     pub fn add(&mut self, command: Command) {
+        self.has_host_calls |= matches!(&command, Command::Launch(launch) if launch.original.needs.calls_host);
         self.commands.push(command);
     }
 
@@ -106,7 +108,7 @@ impl Recording {
     pub fn replay(&mut self) -> Result<Replay, Error> {
         self.replays += 1;
         let is_due = self.replays <= EARLY_REPLAYS || self.replays.is_power_of_two();
-        let steps = match self.steps.take().filter(|_| !is_due) {
+        let steps = match self.steps.take().filter(|_| !is_due && !self.has_host_calls) {
             Some(steps) => steps,
             None => self.commands.iter().map(|command| command.step(is_due)).collect::<Result<_, _>>()?,
         };
@@ -120,6 +122,8 @@ impl Command {
             Command::Fixed(work) => return Ok(work.clone()),
             Command::Launch(launch) => launch.plan.lock(),
         };
+        // Replays may overlap, and each has its own children and the default queue of its time.
+        let prepares_again = prepares_again || plan.kernel.needs.calls_host;
         let launch = match plan.launch.clone().filter(|_| !prepares_again) {
             Some(launch) => launch,
             None => Arc::new(Launch::new(&plan.kernel, plan.range)?),

@@ -24,6 +24,7 @@ const SUITES: &[(&str, &str)] = &[
     ("device_partition", "device_partition/test_device_partition"),
     ("thread_dimensions", "thread_dimensions/test_thread_dimensions"),
     ("allocations", "allocations/test_allocations single 5"),
+    ("allocations_multiple", "allocations/test_allocations multiple 5"),
     // This suite drops its first argument.
     ("non_uniform_work_group", "non_uniform_work_group/test_non_uniform_work_group cpu"),
     ("SVM", "SVM/test_svm"),
@@ -192,7 +193,9 @@ impl Runner {
         fs::write(&result, "")?;
         let log = File::create(result.with_extension("log"))?;
         let mut command = self.command(command_line)?;
-        command.args(["--wimpy", name]).env("CL_CONFORMANCE_RESULTS_FILENAME", &result);
+        // The conversions suite would take its one sub-test's name for a conversion's, run nothing, and pass.
+        command.arg("--wimpy").args((name != "conversions").then_some(name));
+        command.env("CL_CONFORMANCE_RESULTS_FILENAME", &result);
         let mut child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
         let status = child.wait_timeout(self.time_limit)?;
         if !status.is_some_and(|status| status.success()) {

@@ -1,9 +1,11 @@
 //! Kernels that enqueue kernels.
 
+use std::ptr::{null, null_mut};
+
 use jetcl_conformance::sys::*;
 use jetcl_conformance::{Arg, Grid, Object, Session, create};
 
-use crate::support::{in_child, kernel, session};
+use crate::support::{extension, in_child, kernel, session};
 
 fn default_queue(session: &Session) -> Object {
     let flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -47,4 +49,27 @@ fn a_childs_fault_fails_its_parent() {
         assert!(event.wait().is_err() && session.take_reports().len() == 1);
     })
     .cleanly();
+}
+
+#[test]
+fn each_replay_of_a_command_buffer_waits_for_its_own_children() {
+    const REPLAYS: i32 = 100;
+    let session = session();
+    let buffer = session.buffer(&[0; 50]).unwrap();
+    let source = "kernel void k(global int *x) {
+        enqueue_kernel(get_default_queue(), 0, ndrange_1D(50), ^{ atomic_inc(x + get_global_id(0)); });
+    }";
+    let parent = kernel(&session, source, &[buffer.arg()]);
+    unsafe {
+        let commands = extension!(session, clCreateCommandBufferKHR: clCreateCommandBufferKHR_t(1, &session.queue.raw(), null(), null_mut()));
+        extension!(session, clCommandNDRangeKernelKHR: clCommandNDRangeKernelKHR_t(commands, null_mut(), null(), parent.object.raw(), 1, null(), &3, null(), 0, null(), null_mut(), null_mut()));
+        extension!(session, clFinalizeCommandBufferKHR: clFinalizeCommandBufferKHR_t(commands));
+        for replay in 1..=REPLAYS {
+            // The default queue is the one of the replay's time, not of the recording's.
+            let _queue = default_queue(&session);
+            extension!(session, clEnqueueCommandBufferKHR: clEnqueueCommandBufferKHR_t(0, null_mut(), commands, 0, null(), null_mut()));
+            assert_eq!(session.read::<i32>(&buffer).unwrap(), [3 * replay; 50]);
+        }
+        extension!(session, clReleaseCommandBufferKHR: clReleaseCommandBufferKHR_t(commands));
+    }
 }

@@ -1,51 +1,11 @@
-//! Unified shared memory, command buffers and pipes.
+//! Command buffers and pipes.
 
-use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use jetcl_conformance::sys::*;
 use jetcl_conformance::{Arg, Grid, Object, create};
 
-use crate::support::{ADD, MANY, kernel, session};
-
-/// Calls an extension's function, as the type that `opencl-sys` gives it.
-macro_rules! extension {
-    ($session:expr, $name:ident: $type:ident($($argument:expr),*)) => {{
-        let name = std::ffi::CString::new(stringify!($name)).unwrap();
-        std::mem::transmute::<*mut c_void, $type>($session.driver.extension_function(&name)).unwrap()($($argument),*)
-    }};
-}
-
-#[test]
-fn unified_memory_is_filled_used_copied_and_freed() {
-    let session = session();
-    let (context, queue, device) = (session.context.raw(), session.queue.raw(), session.driver.device);
-    let mut found = [0i32; 32];
-    unsafe {
-        let memory = extension!(session, clDeviceMemAllocINTEL: clDeviceMemAllocINTEL_t(context, device, null(), 128, 0, null_mut()));
-        let ask = |name| {
-            let mut answer = 0usize;
-            let code = extension!(session, clGetMemAllocInfoINTEL: clGetMemAllocInfoINTEL_t(context, memory.byte_add(64), name, 8, (&raw mut answer).cast(), null_mut()));
-            assert_eq!(code, CL_SUCCESS);
-            answer
-        };
-        let queries =
-            [CL_MEM_ALLOC_TYPE_INTEL, CL_MEM_ALLOC_BASE_PTR_INTEL, CL_MEM_ALLOC_SIZE_INTEL, CL_MEM_ALLOC_DEVICE_INTEL];
-        assert_eq!(queries.map(ask), [CL_MEM_TYPE_DEVICE_INTEL as usize, memory as usize, 128, device as usize]);
-
-        let fill = |bytes| extension!(session, clEnqueueMemFillINTEL: clEnqueueMemFillINTEL_t(queue, memory, [7i32].as_ptr().cast(), 4, bytes, 0, null(), null_mut()));
-        assert_eq!([fill(132), fill(128)], [CL_INVALID_VALUE, CL_SUCCESS]);
-        let add = kernel(&session, ADD, &[Arg::Null, Arg::value(&1)]);
-        extension!(session, clSetKernelArgMemPointerINTEL: clSetKernelArgMemPointerINTEL_t(add.object.raw(), 0, memory.byte_add(64)));
-        session.launch(&add, &Grid::linear(16)).unwrap();
-        extension!(session, clEnqueueMemcpyINTEL: clEnqueueMemcpyINTEL_t(queue, CL_FALSE, found.as_mut_ptr().cast(), memory, 128, 0, null(), null_mut()));
-
-        let free = || extension!(session, clMemBlockingFreeINTEL: clMemBlockingFreeINTEL_t(context, memory));
-        assert_eq!([free(), free()], [CL_SUCCESS, CL_INVALID_VALUE]);
-        assert_eq!(queries.map(ask), [CL_MEM_TYPE_UNKNOWN_INTEL as usize, 0, 0, 0]);
-    }
-    assert_eq!(found, [[7; 16], [8; 16]].as_flattened());
-}
+use crate::support::{ADD, MANY, extension, kernel, session};
 
 #[test]
 fn a_command_buffer_replays_and_is_updated_wholly_or_not_at_all() {

@@ -89,6 +89,72 @@ fn a_long_overrun_of_a_large_buffer_meets_its_guard() {
     .cleanly();
 }
 
+/// A kernel that calls down through `depth` functions, each of which keeps an array of `words` across its call.
+fn deep_calls(depth: usize, words: usize) -> String {
+    let level = |level: usize| {
+        let below = level - 1;
+        format!(
+            "__attribute__((noinline)) int f{level}(long at) {{
+                volatile int own[{words}];
+                own[at] = 1;
+                return f{below}(at) + own[at];
+            }}\n"
+        )
+    };
+    let levels: String = (1..=depth).map(level).collect();
+    format!("int f0(long at) {{ return 0; }}\n{levels}kernel void k(global int *x, long at) {{ *x = f{depth}(at); }}")
+}
+
+#[test]
+fn calls_that_would_overflow_a_threads_stack_get_a_larger_one() {
+    in_child(&[], || {
+        for session in BACKENDS.iter().filter_map(|backend| Session::on_backend(Driver::built(), backend).unwrap()) {
+            let buffer = session.buffer(&[0]).unwrap();
+            for (depth, words) in [(1500, 4), (100, 1 << 18)] {
+                let deep = kernel(&session, &deep_calls(depth, words), &[buffer.arg(), Arg::value(&3i64)]);
+                session.launch(&deep, &Grid::linear(1)).unwrap().wait().unwrap();
+                assert_eq!(session.read::<i32>(&buffer).unwrap(), [depth as i32]);
+            }
+        }
+    })
+    .cleanly();
+}
+
+#[test]
+fn running_off_the_stack_fails_only_its_command() {
+    let source = "kernel void k(global int *x, long step) {
+        volatile int own[100];
+        for (long at = 0; at != 1L << 40; at += step) own[at] = -1;
+        *x = own[*x];
+    }";
+    in_child(&[], || {
+        for session in BACKENDS.iter().filter_map(|backend| Session::on_backend(Driver::built(), backend).unwrap()) {
+            let buffer = session.buffer(&[0]).unwrap();
+            for (step, items) in [(1i64, 1), (-1, 1), (1, MANY), (-1, MANY)] {
+                let runaway = kernel(&session, source, &[buffer.arg(), Arg::value(&step)]);
+                assert!(session.launch(&runaway, &Grid::linear(items)).unwrap().wait().is_err());
+                let reports = session.take_reports();
+                assert!(matches!(&reports[..], [it] if it.contains("kernel 'k'") && it.contains(":3 ")), "{reports:?}");
+                run_a_kernel(&session);
+            }
+        }
+    })
+    .cleanly();
+}
+
+#[test]
+fn more_private_memory_than_there_is_fails_only_its_command() {
+    in_child(&[], || {
+        let session = session();
+        let buffer = session.buffer(&[0]).unwrap();
+        // Together, these are larger than the address space.
+        let greedy = kernel(&session, &deep_calls(600, 1 << 37), &[buffer.arg(), Arg::value(&3i64)]);
+        assert!(session.launch(&greedy, &Grid::linear(1)).and_then(|event| event.wait()).is_err());
+        run_a_kernel(&session);
+    })
+    .cleanly();
+}
+
 #[test]
 fn the_hosts_fault_reaches_the_previous_handler() {
     extern "C" fn leave(_signal: i32) {

@@ -7,6 +7,7 @@ mod device_enqueue;
 mod extensions;
 mod faults;
 mod guest;
+mod intel;
 mod load;
 mod memory;
 mod programs;

@@ -9,6 +9,15 @@ pub const ADD: &str = "kernel void k(global int *x, int step) { x[get_global_id(
 /// Enough work-items that workers share a launch.
 pub const MANY: usize = 1 << 20;
 
+/// Calls an extension's function, as the type that `opencl-sys` gives it.
+macro_rules! extension {
+    ($session:expr, $name:ident: $type:ident($($argument:expr),*)) => {{
+        let name = std::ffi::CString::new(stringify!($name)).unwrap();
+        std::mem::transmute::<*mut std::ffi::c_void, $type>($session.driver.extension_function(&name)).unwrap()($($argument),*)
+    }};
+}
+pub(crate) use extension;
+
 pub fn session() -> Session {
     Session::new(Driver::built()).unwrap()
 }
