@@ -152,16 +152,16 @@ fn enqueue_migrate(
     schedule.enqueue(&queue, CL_COMMAND_MIGRATEMEM_INTEL, Nothing(()))
 }
 
+/// The extension defines no advice yet, and has a device ignore what it does not know.
 #[entry_point(clEnqueueMemAdviseINTEL)]
 fn enqueue_advise(
     queue: Id<Queue>,
     start: HostPointer,
     size: usize,
-    advice: cl_uint,
+    _advice: cl_uint,
     schedule: Schedule,
 ) -> ApiResult<()> {
     let queue = queue.get()?;
     shared_range(&queue.context, start, size)?;
-    require(advice == 0, CL_INVALID_VALUE, "the device knows no advice")?;
     schedule.enqueue(&queue, CL_COMMAND_MEMADVISE_INTEL, Nothing(()))
 }

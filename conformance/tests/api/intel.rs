@@ -199,7 +199,7 @@ fn hints_are_commands_that_change_nothing() {
     let advice = [0, 77].map(|advice| unified.run(|queue, event| unsafe {
         extension!(unified.0, clEnqueueMemAdviseINTEL: clEnqueueMemAdviseINTEL_t(queue, memory, 64, advice, 0, null(), event))
     }));
-    assert_eq!(advice, [Ok(CL_COMMAND_MEMADVISE_INTEL), Err(CL_INVALID_VALUE)]);
+    assert_eq!(advice, [Ok(CL_COMMAND_MEMADVISE_INTEL); 2]);
     assert_eq!(unified.read(memory, 16), [5; 16]);
 }
 
