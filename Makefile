@@ -27,6 +27,8 @@ test-apps: all
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --locked --all-targets -- -D warnings
 	ruff check .
 	ruff format --check .
 	mypy $$(git ls-files '*.py')

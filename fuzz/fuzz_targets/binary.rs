@@ -12,7 +12,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = Binary::parse(bytes);
     // The magic number and the format's version come first, then the body's checksum and length.
     let empty = Binary { kind: BinaryKind::Object, units: Vec::new() }.to_bytes();
-    let sealed = [&empty[..12], &crc32fast::hash(bytes).to_le_bytes(), &(bytes.len() as u64).to_le_bytes(), bytes].concat();
+    let sealed =
+        [&empty[..12], &crc32fast::hash(bytes).to_le_bytes(), &(bytes.len() as u64).to_le_bytes(), bytes].concat();
     if let Ok(binary) = Binary::parse(&sealed) {
         assert_eq!(Binary::parse(&binary.to_bytes()), Ok(binary));
     }

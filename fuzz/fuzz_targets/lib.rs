@@ -3,8 +3,8 @@
 use jetcl_frontend::Outcome;
 
 /// Runs on a stack as large as the one that the driver gives the compiler.
-pub fn on_large_stack(run: impl FnOnce() + Send) {
-    std::thread::scope(|scope| _ = std::thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, run).unwrap());
+pub fn on_large_stack(run: impl FnOnce()) {
+    stacker::grow(64 << 20, run);
 }
 
 /// A compilation either gives valid IR or says why not.

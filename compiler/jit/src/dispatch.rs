@@ -129,7 +129,7 @@ impl Dispatch {
 
     /// Reports the time that the units took, summed over the threads, which guides later choices of variant.
     pub fn finished(&self, busy: Duration) {
-        self.choice.record(busy, self.items);
+        self.choice.record(busy, self.items, self.units.min(self.program.settings.threads as u64));
     }
 
     /// The file and line of the instruction at an address, if it is in this launch's code.

@@ -64,7 +64,13 @@ impl Job<'_> {
 
     pub fn sample(&self) -> Sample<'_> {
         let NdRange { offset, global, .. } = self.launch.range;
-        Sample { offset, global, local: self.local, arguments: self.launch.arguments }
+        Sample {
+            offset,
+            global,
+            local: self.local,
+            arguments: self.launch.arguments,
+            threads: self.program.settings.threads as u64,
+        }
     }
 
     /// With `is_general`, only what the code cannot do without, so that nearly any launch has the same facts.

@@ -22,6 +22,8 @@ const PATIENCE: u64 = 4;
 const SEARCH_AFTER: u64 = 60_000_000;
 /// A first launch that is expected to take more nanoseconds than this starts on the cost model's guess.
 const LONG_LAUNCH: f64 = 2e7;
+/// Fewer nanoseconds than this do not repay a thread's joining.
+const LEAST_SHARE: f64 = 4e3;
 const MOST_TRIALS: usize = 12;
 /// A candidate must take less than this share of the best's time, which is about the noise in timing.
 const CLEAR_GAIN: f64 = 0.97;
@@ -43,6 +45,8 @@ pub(crate) struct Timed {
     nanoseconds: AtomicU64,
     /// The bits of the least time that a work-item has taken, which order like the time.
     best: AtomicU64,
+    /// The same, by the clock on the wall. It is less by as many threads as its launches can keep busy.
+    best_pace: AtomicU64,
     /// Whether the search has ended with it.
     is_final: AtomicBool,
 }
@@ -75,16 +79,22 @@ impl Timed {
             launches: 0.into(),
             nanoseconds: 0.into(),
             best: f64::INFINITY.to_bits().into(),
+            best_pace: f64::INFINITY.to_bits().into(),
             is_final: false.into(),
         })
     }
 
-    pub fn record(&self, busy: Duration, items: u64) {
+    /// `threads` is how many could have shared the launch.
+    pub fn record(&self, busy: Duration, items: u64, threads: u64) {
         // A lost update only delays tuning, and plain stores keep short launches short.
         let add = |counter: &AtomicU64, amount: u64| counter.store(counter.load(Relaxed) + amount, Relaxed);
         add(&self.launches, 1);
         add(&self.nanoseconds, busy.as_nanos() as u64);
-        self.best.store(self.best.load(Relaxed).min((busy.as_nanos() as f64 / items as f64).to_bits()), Relaxed);
+        let busy = busy.as_nanos() as f64;
+        for (best, time) in [(&self.best, busy), (&self.best_pace, (busy / threads as f64).max(busy.min(LEAST_SHARE)))]
+        {
+            best.store(best.load(Relaxed).min((time / items as f64).to_bits()), Relaxed);
+        }
     }
 
     pub fn launches(&self) -> u64 {
@@ -101,11 +111,15 @@ impl Timed {
         f64::from_bits(self.best.load(Relaxed))
     }
 
+    fn pace(&self) -> f64 {
+        f64::from_bits(self.best_pace.load(Relaxed))
+    }
+
     /// Whether it has run enough to be judged. The launches just after compiling find cold caches, so a close contest,
     /// which also costs little, goes on for longer.
     fn is_measured(&self, rival: &Timed) -> bool {
         let (launches, nanoseconds) = (self.launches(), self.nanoseconds.load(Relaxed));
-        let is_close = (CLEAR_GAIN..1.8).contains(&(self.item_time() / rival.item_time()));
+        let is_close = (CLEAR_GAIN..1.8).contains(&(self.pace() / rival.pace()));
         let (least, most) = if is_close { (8, 64) } else { (3, 16) };
         launches >= most || launches >= least && nanoseconds > least * 100_000 || nanoseconds > least * 8_000_000
     }
@@ -135,17 +149,17 @@ impl Tuner {
                 format!(
                     "{}: {:.3} ns against {:.3}: {:?}, {}",
                     job.kernel.name,
-                    trial.item_time(),
-                    self.best.item_time(),
+                    trial.pace(),
+                    self.best.pace(),
                     trial.variant.effort,
                     trial.variant.plan
                 )
             });
-            if trial.item_time() < CLEAR_GAIN * self.best.item_time() || TEST_SEED.is_some() {
+            if trial.pace() < CLEAR_GAIN * self.best.pace() || TEST_SEED.is_some() {
                 *hint = Some(trial.recipe());
                 std::mem::swap(&mut self.best, &mut trial);
             } else {
-                let lost_share = 1.0 - self.best.item_time() / trial.item_time();
+                let lost_share = 1.0 - self.best.pace() / trial.pace();
                 search.cost_nanoseconds += (lost_share * trial.nanoseconds.load(Relaxed) as f64) as u64;
             }
             search.earlier_nanoseconds += trial.nanoseconds.load(Relaxed);
@@ -212,9 +226,11 @@ impl Search {
         hint: Option<Recipe>,
     ) -> Option<Recipe> {
         let (target, sample) = (target(widest_backend(job)), job.sample());
-        let guess = |kernel: &Optimized| Recipe {
-            effort: kernel.effort,
-            plan: kernel.profile.best_plan(target, &kernel.grid, &sample),
+        let guess = |Optimized { effort, profile, grid, .. }: &Optimized| {
+            // The search would seldom get to one lane within a test's few launches.
+            let tests_one_lane = TEST_SEED.is_some_and(|seed| (seed as usize).wrapping_add(profile.size) % 4 == 0);
+            let scalar = profile.best_scalar_plan(target, grid, &sample).filter(|_| tests_one_lane);
+            Recipe { effort: *effort, plan: scalar.unwrap_or_else(|| profile.best_plan(target, grid, &sample)) }
         };
         if self.tried.is_empty() {
             // Another launch's plan may not suit this one's shape, but how far it unrolled will.

@@ -6,7 +6,7 @@
 use jetcl_ir::{Function, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::memory::{self, Location};
+use crate::memory::Footprint;
 
 /// Accesses beyond this many in a stretch are taken to conflict, which keeps the pass linear.
 const MOST_COMPARED: usize = 600;
@@ -92,18 +92,18 @@ fn independent_sets(
         let (first, second) = (find(parents, a), find(parents, b));
         [a, b, first, second].into_iter().for_each(|member| parents[member] = Some(first.min(second)));
     };
-    let accesses: Vec<Footprint> =
-        stretch.iter().zip(0..).filter_map(|(&value, position)| Footprint::of(func, value, position)).collect();
-    let (stores, loads): (Vec<&Footprint>, Vec<&Footprint>) = accesses.iter().partition(|access| access.is_store);
-    if stores.len() * accesses.len() > MOST_COMPARED * MOST_COMPARED {
+    let accesses: Vec<(usize, Footprint)> = stretch
+        .iter()
+        .zip(0..)
+        .filter_map(|(&value, position)| Some((position, Footprint::of(func, value)?)))
+        .collect();
+    let stores = accesses.iter().filter(|(_, access)| access.is_store);
+    if stores.clone().count() * accesses.len() > MOST_COMPARED * MOST_COMPARED {
         return None;
     }
-    for store in &stores {
-        stores
-            .iter()
-            .chain(&loads)
-            .filter(|other| store.conflicts_with(other))
-            .for_each(|other| join(&mut parents, store.position, other.position));
+    for (position, store) in stores {
+        let conflicts = accesses.iter().filter(|(_, other)| store.conflicts_with(other));
+        conflicts.for_each(|&(other, _)| join(&mut parents, *position, other));
     }
     for (position, &value) in stretch.iter().enumerate() {
         let inst = &func[value];
@@ -138,32 +138,4 @@ fn reorder(
         }
     }
     stretch.sort_by_key(|value| keys[positions[value]]);
-}
-
-/// What a load or a store touches.
-struct Footprint {
-    position: usize,
-    is_store: bool,
-    location: Location,
-    /// A base and the bytes from it, unless it is a gather.
-    span: Option<(Value, i64, i64)>,
-}
-
-impl Footprint {
-    fn of(func: &Function, value: Value, position: usize) -> Option<Footprint> {
-        let inst = &func[value];
-        let (Op::Load(access) | Op::Store(access) | Op::Gather(access, _)) = inst.op else { return None };
-        let (is_store, (base, start)) = (inst.op == Op::Store(access), memory::split_offset(func, inst.args[0]));
-        let lanes = if is_store { func.ty(inst.args[1]) } else { inst.ty }.lanes;
-        let span = (!matches!(inst.op, Op::Gather(..)))
-            .then(|| (base, start, start.saturating_add(i64::from(access.bytes) * i64::from(lanes))));
-        Some(Footprint { position, is_store, location: Location::of(func, inst.args[0], access.space), span })
-    }
-
-    fn conflicts_with(&self, other: &Footprint) -> bool {
-        match (self.span, other.span) {
-            (Some(a), Some(b)) if a.0 == b.0 => a.1 < b.2 && b.1 < a.2,
-            _ => self.location.may_overlap(other.location),
-        }
-    }
 }

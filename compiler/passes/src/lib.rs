@@ -9,6 +9,7 @@ mod cells;
 mod counters;
 mod double;
 mod fold;
+mod induction;
 mod inline;
 pub mod memory;
 mod promote;

@@ -51,6 +51,40 @@ impl Location {
     }
 }
 
+/// What a load, a store or a gather touches.
+pub struct Footprint {
+    pub is_store: bool,
+    location: Location,
+    /// A base and the bytes from it, unless it is a gather.
+    span: Option<(Value, i64, i64)>,
+}
+
+impl Footprint {
+    /// Nothing for any other instruction, or a volatile one.
+    pub fn of(func: &Function, value: Value) -> Option<Footprint> {
+        let inst = &func[value];
+        let (Op::Load(access) | Op::Store(access) | Op::Gather(access, _)) = inst.op else { return None };
+        let (is_store, (base, start)) = (inst.op == Op::Store(access), split_offset(func, inst.args[0]));
+        let lanes = if is_store { func.ty(inst.args[1]) } else { inst.ty }.lanes;
+        let span = (!matches!(inst.op, Op::Gather(..)))
+            .then(|| (base, start, start.saturating_add(i64::from(access.bytes) * i64::from(lanes))));
+        (!access.volatile).then(|| Footprint {
+            is_store,
+            location: Location::of(func, inst.args[0], access.space),
+            span,
+        })
+    }
+
+    /// Whether the two must keep their order.
+    pub fn conflicts_with(&self, other: &Footprint) -> bool {
+        match (self.span, other.span) {
+            _ if !self.is_store && !other.is_store => false,
+            (Some(a), Some(b)) if a.0 == b.0 => a.1 < b.2 && b.1 < a.2,
+            _ => self.location.may_overlap(other.location),
+        }
+    }
+}
+
 /// The pointer that an address was derived from.
 pub fn root(func: &Function, mut address: Value) -> Value {
     for _ in 0..LONGEST_CHAIN {

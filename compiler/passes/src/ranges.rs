@@ -78,6 +78,10 @@ impl Ranges {
         self.0[value.index()]
     }
 
+    pub(crate) fn set(&mut self, value: Value, range: Range) {
+        self.0[value.index()] = range;
+    }
+
     fn derive(&self, func: &Function, inst: &Inst) -> Option<Range> {
         let arg = |index: usize| self.get(inst.args[index]);
         let between = |low, high| Some(Range { low, high, zeros: 0 });

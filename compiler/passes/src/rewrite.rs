@@ -2,8 +2,8 @@
 
 use jetcl_ir::{Args, EntityRef, Function, Label, Loc, Op, UnaryOp, Value};
 
-use crate::Folder;
 use crate::memory::{self, Locations};
+use crate::{Folder, induction};
 
 /// Folds a function once more.
 pub fn simplify(func: &Function) -> Function {
@@ -224,6 +224,7 @@ pub trait Rewrite<'a> {
         let (copy, params) = self.copier().out.open_loop(&initial, &written);
         self.copier().bind_label(label, copy);
         self.incoming(label, &construct.params, &params);
+        induction::note_ranges(self.copier(), label, head, copy);
         for ((&param, &first), &next) in construct.params.iter().zip(&from[head].args).zip(next) {
             if next == param || next == first {
                 self.alias(param, first);

@@ -4,7 +4,7 @@
 //! An iteration then takes one jump, and the body is sure to run, so its loads can be hoisted. The test is copied
 //! three times, so it must be a few integer instructions.
 
-use jetcl_ir::{Args, Function, Label, Op, Value};
+use jetcl_ir::{Args, CompareOp, Function, Label, Op, Value};
 
 use crate::rewrite::next_values;
 use crate::{Copier, Rewrite};
@@ -28,6 +28,14 @@ impl Exit {
         let mut exits = 0;
         func.walk(label, &mut |_, inst| exits += usize::from(inst.op == Op::Break(label)));
         Some((Exit::of(func, body[position], label).filter(|_| exits == 1)?, position))
+    }
+
+    /// The comparison of integers, with its operands, under which it does not leave.
+    pub fn stays_while(&self, func: &Function) -> Option<(CompareOp, Value, Value)> {
+        let test = &func[self.condition];
+        let (Op::Compare(op), &[a, b]) = (test.op, &test.args[..]) else { return None };
+        let (op, swaps) = if self.leaves_on { op.negated()? } else { (op, false) };
+        (!op.is_float()).then_some(if swaps { (op, b, a) } else { (op, a, b) })
     }
 
     pub fn of(func: &Function, value: Value, target: Label) -> Option<Exit> {

@@ -7,6 +7,7 @@
 use jetcl_ir::{EntityRef, Function, Label, Op, Space, Value, eval};
 use smallvec::SmallVec;
 
+use crate::induction::bounded_counter;
 use crate::rewrite::next_values;
 use crate::rotate::rotate_loop;
 use crate::{Copier, Rewrite, memory};
@@ -81,11 +82,11 @@ impl Unroller<'_> {
         let counted = self.count(label, head);
         // What the trial learned of the loop's values holds for one iteration only.
         forget_loop(from, &mut self.known, label, head);
-        let (iterations, size) = counted?;
-        if !self.paid {
+        let (iterations, size) = counted.or_else(|| self.count_at_most(label, head))?;
+        if !self.paid || counted.is_none() {
             self.budget.total = self.budget.total.saturating_sub(size);
         }
-        let paid = std::mem::replace(&mut self.paid, true);
+        let paid = std::mem::replace(&mut self.paid, counted.is_some());
         let block = self.copier.out.open_block();
         self.copier.bind_label(label, block);
         let mut params = self.copier.args(head);
@@ -127,6 +128,14 @@ impl Unroller<'_> {
         let limits = [(true, plain), (trial.indexes_array, over_array), (trial.has_barrier, with_barrier)];
         let fits = limits.iter().any(|&(applies, limit)| applies && trial.size <= limit);
         (fits || self.paid || iterations <= 2).then_some((iterations, trial.size))
+    }
+
+    /// The same for a loop that is only known to end within some iterations. Its copies keep their exits.
+    fn count_at_most(&mut self, label: Label, head: Value) -> Option<(usize, usize)> {
+        let most = self.budget.plain.min(self.budget.total);
+        let iterations = bounded_counter(&mut self.copier, label, head)?.iterations.min(most as u64 + 1) as usize;
+        let size = iterations * self.copier.from.size(label);
+        (size <= most).then_some((iterations, size))
     }
 }
 

@@ -6,6 +6,7 @@
 mod addresses;
 mod grid;
 mod masks;
+mod packs;
 mod plan;
 mod private;
 mod profile;
@@ -62,9 +63,10 @@ pub fn vectorize(kernel: &Function, module: &Module, grid: &Grid, plan: &Plan, s
     if plan.lockstep {
         func = step("registers", || registers::align_local_arrays(&func, plan.lanes).unwrap_or(func));
     }
-    match promote_slots(&func, &[Space::Private, Space::Local]) {
+    func = match promote_slots(&func, &[Space::Private, Space::Local]) {
         Some(promoted) => step("promote", || promoted),
         None if plan.speculates => step("simplify", || simplify(&func)),
         None => func,
-    }
+    };
+    if plan.packs { step("packs", || packs::pack_within_items(&func).unwrap_or(func)) } else { func }
 }

@@ -32,6 +32,8 @@ pub struct Plan {
     pub speculates: bool,
     /// Whether loops that walk along rows run in strips of iterations.
     pub strips: bool,
+    /// Whether one lane's like instructions become vector ones.
+    pub packs: bool,
     /// Whether each thread has its own copy of small buffers that are only updated atomically.
     pub tallies: bool,
 }
@@ -39,8 +41,21 @@ pub struct Plan {
 impl Plan {
     /// One vector at a time, in one row.
     pub(crate) fn plain(target: Target, grouping: Grouping, lanes: u8, axes: [usize; 3]) -> Plan {
-        let (lockstep, speculates, strips, tallies) = Default::default();
-        Plan { target, grouping, lanes, axes, width: lanes, across: 1, down: 1, lockstep, speculates, strips, tallies }
+        let (lockstep, speculates, strips, packs, tallies) = Default::default();
+        Plan {
+            target,
+            grouping,
+            lanes,
+            axes,
+            width: lanes,
+            across: 1,
+            down: 1,
+            lockstep,
+            speculates,
+            strips,
+            packs,
+            tallies,
+        }
     }
 
     pub fn copies(&self) -> usize {
@@ -106,7 +121,7 @@ impl fmt::Display for Plan {
             write!(f, "loops in strips, ")?;
         }
         if self.lanes == 1 {
-            return write!(f, "one lane");
+            return f.write_str(if self.packs { "one lane, with vectors within it" } else { "one lane" });
         }
         write!(f, "{} lanes along dimension {}", self.lanes, self.axes[0])?;
         if self.width < self.lanes {

@@ -91,7 +91,8 @@ fn inputs<'a>(outputs: impl Iterator<Item = &'a Wanted>) -> Vec<Value> {
     inputs
 }
 
-fn shuffle(out: &mut Folder, wanted: &Wanted) -> Value {
+/// An output that draws on at most two inputs, and may have more lanes than they do.
+pub(crate) fn shuffle(out: &mut Folder, wanted: &Wanted) -> Value {
     let inputs = inputs(std::iter::once(wanted));
     let (a, b) = (inputs[0], inputs[inputs.len() - 1]);
     let lanes = usize::from(out.ty(a).lanes);

@@ -12,6 +12,7 @@ pub struct Sample<'a> {
     pub global: [u64; 3],
     pub local: [u64; 3],
     pub arguments: &'a [u8],
+    pub threads: u64,
 }
 
 /// One work-item of a sample.

@@ -6,6 +6,8 @@
 
 use jetcl_ir::{EntityRef, Function, Label, Op, Query, Space, Value};
 
+use crate::Plan;
+
 pub(crate) struct Shapes {
     dimensions: [bool; 3],
     varying: Vec<bool>,
@@ -28,8 +30,12 @@ impl Shapes {
         shapes
     }
 
-    /// The shapes of code that runs one work-item at a time.
-    pub fn all_uniform(func: &Function) -> Shapes {
+    /// The shapes within a plan's tile. On one lane nothing varies.
+    pub fn under(func: &Function, plan: &Plan) -> Shapes {
+        if plan.lanes == 1 { Shapes::all_uniform(func) } else { Shapes::along(func, plan.tile_dimensions()) }
+    }
+
+    fn all_uniform(func: &Function) -> Shapes {
         let labels: Vec<Label> = func.constructs.keys().collect();
         let (varying, divergent) = (vec![false; func.insts.len()], vec![false; labels.len()]);
         Shapes {

@@ -26,9 +26,21 @@ static T whole_power(T x, T y, T y_low, bool has_y_low) {
 // 16 ulps, as are the next three.
 ELEMENTWISE T powr(T x, T y) { return whole_power(x, y, 0, false); }
 
+// Programs often raise to small constant powers, and then all but a few multiplications fold away. Up to this power,
+// those err by at most 12 ulps.
+#define LARGEST_MULTIPLIED 12
+
+static T multiplied_power(T x, int n) {
+    T square = x * x, fourth = square * square, low = (n & 1 ? x : 1) * (n & 2 ? square : 1);
+    return low * (n & 4 ? fourth : 1) * (n & 8 ? fourth * fourth : 1);
+}
+
 ELEMENTWISE T pow(T x, T y) {
-    // Programs often square in this way, and then the rest folds away.
-    if (y == 2) return x * x;
+    T halves = y + y;
+    if (halves == rint(AT_MOST(AT_LEAST(halves, 1), 2 * LARGEST_MULTIPLIED))) {
+        T whole = multiplied_power(x, (int)y);
+        return rint(y) == y ? whole : x == -INFINITY ? INFINITY : fabs(whole * sqrt(x));
+    }
     T2 parts = split_power(fabs(x), y, 0, false);
     T size = SCALE(parts.x, parts.y);
     bool is_in_range = fabs(parts.y) < POWER_LIMIT;
@@ -39,10 +51,11 @@ ELEMENTWISE T pow(T x, T y) {
 }
 
 ELEMENTWISE T pown(T x, int n) {
+    if ((uint)n <= LARGEST_MULTIPLIED) return multiplied_power(x, n);
     // Both parts of n are exact in a float.
     T coarse = n & -256, fine = n & 255, y = coarse + fine;
     T size = whole_power(fabs(x), y, fine - (y - coarse), PRECISION < 32);
-    return n == 0 ? 1 : n & 1 ? copysign(size, x) : size;
+    return n & 1 ? copysign(size, x) : size;
 }
 
 ELEMENTWISE T rootn(T x, int n) {

@@ -23,6 +23,10 @@ impl Folder {
                 Some(self.convert(UnsignedToFloat, ty, inner?))
             }
             (UnsignedToFloat, _) => self.range(x).is_natural().then(|| self.convert(SignedToFloat, ty, x)),
+            // Two changes of width each cross a vector's lanes.
+            (ZeroExtend, Op::Convert(Truncate)) if ty.is_vector() => {
+                Some(self.binary_with(BinaryOp::And, inner?, u32::MAX.into()))
+            }
             (ZeroExtend, _) => self.range(x).is_natural().then(|| self.convert(SignExtend, ty, x)),
             (Truncate, _) => self.narrow_operands(x),
             _ => None,

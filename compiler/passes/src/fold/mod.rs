@@ -101,6 +101,12 @@ impl Folder {
         self.ranges.get(value)
     }
 
+    /// Takes a value that nothing uses yet to be within a range.
+    pub(crate) fn limit(&mut self, value: Value, range: Range) {
+        self.ranges.extend(self.builder.func());
+        self.ranges.set(value, range);
+    }
+
     /// The value of an integer constant, read as signed.
     pub fn signed_constant(&self, value: Value) -> Option<i64> {
         self.func().constant(value).map(|bits| self.ty(value).signed(bits))

@@ -13,6 +13,8 @@ use crate::{Grid, Grouping, Plan, Sample, Target};
 const GATHER: f64 = 1.3;
 /// A scalar instruction costs less than a vector one, as more run at once.
 const SCALAR: f64 = 0.6;
+/// Less work than this does not repay a thread's joining.
+const LEAST_SHARE: f64 = 30_000.0;
 /// More private memory than this per work-item leaves the cache when it is kept for many.
 const LARGE_PRIVATE_BYTES: u64 = 64 << 10;
 /// A tile's instructions, above which it neither fits the instruction cache nor compiles soon.
@@ -40,6 +42,8 @@ pub struct Profile {
     needs_group: bool,
     has_barriers: bool,
     has_sub_groups: bool,
+    /// Whether a loop goes through memory a few elements at a time.
+    has_walks: bool,
     waits: bool,
     /// Instructions run per vector, accesses aside.
     vector_work: f64,
@@ -102,10 +106,21 @@ impl Profile {
         (self.vector_work * registers / f64::from(plan.lanes) + lane_work) * padding
     }
 
+    /// The same for the whole launch, with its tiles shared among the threads.
+    fn duration(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> f64 {
+        let total = self.cost(plan, grid, sample) * sample.global.iter().map(|&size| size as f64).product::<f64>();
+        let unit = |axis: usize| match plan.grouping {
+            Grouping::Spans => plan.tile_shape()[axis] as u64,
+            _ => sample.local[plan.axes[axis]],
+        };
+        let units: f64 = (0..3).map(|axis| sample.global[plan.axes[axis]].div_ceil(unit(axis)) as f64).product();
+        (total / units.min(sample.threads as f64)).max(total.min(LEAST_SHARE))
+    }
+
     /// The plan with the least code that still uses the lanes well.
     pub fn quick_plan(&self, target: Target, grid: &Grid, sample: &Sample<'_>) -> Plan {
         let layouts = self.layouts(target, grid, sample).into_iter();
-        let cost = |plan: &Plan| self.cost(plan, grid, sample);
+        let cost = |plan: &Plan| self.duration(plan, grid, sample);
         layouts.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("some layout always serves")
     }
 
@@ -120,6 +135,11 @@ impl Profile {
     /// The plan that is likely to be fastest.
     pub fn best_plan(&self, target: Target, grid: &Grid, sample: &Sample<'_>) -> Plan {
         self.interleaved(self.quick_plan(target, grid, sample), grid, sample)
+    }
+
+    /// The best plan with one lane, if the kernel can run so.
+    pub fn best_scalar_plan(&self, target: Target, grid: &Grid, sample: &Sample<'_>) -> Option<Plan> {
+        self.scalar_plan(target, grid).map(|plan| self.interleaved(plan, grid, sample))
     }
 
     /// Plans that differ from one in a single respect, the most promising first.
@@ -145,7 +165,8 @@ impl Profile {
             );
         }
         plans.extend(plan.strips.then_some(Plan { strips: false, ..*plan }));
-        let cost = |plan: &Plan| self.cost(plan, grid, sample);
+        plans.extend(plan.packs.then_some(Plan { strips: false, packs: false, ..*plan }));
+        let cost = |plan: &Plan| self.duration(plan, grid, sample);
         plans.retain(|other| cost(other) < 2.5 * cost(plan));
         let is_other =
             |other: &Plan| (other.grouping, other.lanes, other.axes) != (plan.grouping, plan.lanes, plan.axes);
@@ -219,7 +240,7 @@ impl Profile {
             && self.work * sample.global.iter().product::<u64>() as f64 > 64.0 * self.tally_bytes as f64;
         let mut plan = Plan { tallies, speculates: true, ..layout };
         if plan.lanes == 1 {
-            return plan;
+            return Plan { strips: self.has_walks, packs: true, ..plan };
         }
         // Where few work-items are busy at a time, single vectors skip more.
         let suits =
@@ -270,7 +291,8 @@ impl Profile {
 
     fn fits(&self, plan: &Plan, grid: &Grid, sample: &Sample<'_>) -> bool {
         let (extents, tile) = (plan.extents(grid, sample.global), plan.tile_shape());
-        let leaves_work_to_share = sample.global.iter().product::<u64>() >= 4 * (tile[0] * tile[1]) as u64;
+        let leaves_work_to_share =
+            sample.global.iter().product::<u64>() >= sample.threads.max(4) * (tile[0] * tile[1]) as u64;
         // What a loop carries beyond the registers is spilled in every iteration.
         let has_registers = plan.copies() * self.carried.0 <= plan.vectors_in_registers();
         (1..=16).contains(&plan.copies())

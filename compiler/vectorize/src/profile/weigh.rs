@@ -87,6 +87,7 @@ impl Weigher<'_> {
     /// `runs` is how often a work-item runs the construct, and `slowdown` how much more often its vector does.
     fn weigh(&mut self, label: Label, runs: f64, slowdown: f64, in_divergent_loop: bool) {
         let (func, walk) = (self.func, Walk::of(self.func, &self.shapes, label));
+        self.profile.has_walks |= walk.as_ref().is_some_and(|walk| !walk.accesses.is_empty());
         for value in func[label].insts() {
             let (inst, varies) = (&func[value], self.shapes.varies(value));
             let profile = &mut self.profile;

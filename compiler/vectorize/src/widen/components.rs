@@ -13,6 +13,7 @@ use super::Widener;
 use super::forms::Form;
 use super::windows::Row;
 use crate::Plan;
+use crate::packs::Survey;
 use crate::shapes::Shapes;
 use crate::steps::{Step, Steps};
 
@@ -31,12 +32,9 @@ struct Packer<'a> {
     axis: usize,
     /// The shapes within one vector.
     shapes: Shapes,
-    /// The region that holds each access, and its place there.
-    places: FxHashMap<Value, (&'a [Value], usize)>,
-    /// The instructions that pass values to each construct's parameters or results.
-    jumps: FxHashMap<Op, Vec<Value>>,
-    /// For each value, how many of its uses are not by packs.
-    other_uses: Vec<u32>,
+    survey: Survey<'a>,
+    /// For each value, how many of its uses are by packs.
+    packed_uses: Vec<usize>,
     packs: FxHashMap<Value, Args>,
     found: Components,
 }
@@ -53,17 +51,16 @@ impl Components {
             Shapes::along(func, [0, 1, 2].map(|other| other == axis)),
             Components { count, accesses: FxHashMap::default() },
         );
-        let (places, jumps, packs) = Default::default();
-        let mut packer =
-            Packer { func, steps, axis, shapes, places, jumps, other_uses: vec![0; func.insts.len()], packs, found };
-        packer.survey(Label::BODY);
+        let (survey, packed_uses) = (Survey::of(func), vec![0; func.insts.len()]);
+        let mut packer = Packer { func, steps, axis, shapes, survey, packed_uses, packs: FxHashMap::default(), found };
         let mut pending: Vec<Args> = stores.chunks(count).map(Args::from_slice).collect();
         while let Some(pack) = pending.pop() {
             if packer.add(&pack, &mut pending).is_none() {
                 return Components::default();
             }
         }
-        let is_closed = packer.packs.keys().all(|value| packer.other_uses[value.index()] == 0);
+        let is_closed =
+            packer.packs.keys().all(|&value| packer.packed_uses[value.index()] == packer.survey.uses(value).len());
         if is_closed { packer.found } else { Components::default() }
     }
 
@@ -83,25 +80,7 @@ fn components_per_item(func: &Function, steps: &Steps, axis: usize, access: Valu
         .then_some((step / bytes) as usize)
 }
 
-impl<'a> Packer<'a> {
-    fn survey(&mut self, label: Label) {
-        let func = self.func;
-        for region in [&func[label].body, &func[label].otherwise] {
-            for (position, &value) in region.iter().enumerate() {
-                func[value].args.iter().for_each(|arg| self.other_uses[arg.index()] += 1);
-                match func[value].op {
-                    Op::Load(_) | Op::Store(_) => _ = self.places.insert(value, (region, position)),
-                    Op::Loop(target) | Op::Continue(target) => {
-                        self.jumps.entry(Op::Param(target)).or_default().push(value)
-                    }
-                    Op::Break(target) => self.jumps.entry(Op::Result(target)).or_default().push(value),
-                    _ => {}
-                }
-                func[value].op.construct().into_iter().for_each(|inner| self.survey(inner));
-            }
-        }
-    }
-
+impl Packer<'_> {
     /// Takes a pack in, and adds the packs of its operands to `pending`.
     fn add(&mut self, pack: &Args, pending: &mut Vec<Args>) -> Option<()> {
         let (func, first) = (self.func, &self.func[pack[0]]);
@@ -114,41 +93,13 @@ impl<'a> Packer<'a> {
             let is_alike = (func[value].op, func.ty(value)) == (first.op, first.ty) && self.shapes.varies(value);
             (is_alike && self.packs.insert(value, pack.clone()).is_none()).then_some(())?;
         }
-        let operands: Vec<Args> = match first.op {
-            Op::Load(_) | Op::Store(_) => {
-                self.add_accesses(pack)?;
-                (first.ty == Type::VOID)
-                    .then(|| pack.iter().map(|&store| func[store].args[1]).collect())
-                    .into_iter()
-                    .collect()
-            }
-            Op::Param(label) | Op::Result(label) => {
-                let receivers = if first.op == Op::Param(label) { &func[label].params } else { &func[label].results };
-                let passed = |&jump: &Value| {
-                    pack.iter()
-                        .map(|value| Some(func[jump].args[receivers.iter().position(|other| other == value)?]))
-                        .collect()
-                };
-                self.jumps.get(&first.op)?.iter().map(passed).collect::<Option<_>>()?
-            }
-            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Convert(_) | Op::Fma | Op::Select => {
-                // The folder orders commutative operands by age, which need not be the same in every component.
-                let is_swapped = |args: &[Value]| {
-                    matches!(first.op, Op::Binary(op) if op.is_commutative())
-                        && func[args[0]].op != func[first.args[0]].op
-                };
-                let operand = |index: usize| {
-                    pack.iter()
-                        .map(|&value| &func[value].args)
-                        .map(|args| args[if is_swapped(args) { 1 - index } else { index }])
-                        .collect()
-                };
-                (0..first.args.len()).map(operand).collect()
-            }
-            _ => return None,
-        };
-        operands.iter().flatten().for_each(|operand| self.other_uses[operand.index()] -= 1);
-        pending.extend(operands);
+        if let Op::Load(_) | Op::Store(_) = first.op {
+            self.add_accesses(pack)?;
+        }
+        for operands in self.survey.operands(pack)? {
+            operands.values.iter().for_each(|operand| self.packed_uses[operand.index()] += 1);
+            pending.push(operands.values);
+        }
         Some(())
     }
 
@@ -156,14 +107,12 @@ impl<'a> Packer<'a> {
     fn add_accesses(&mut self, pack: &Args) -> Option<()> {
         let (func, first) = (self.func, &self.func[pack[0]]);
         let (Op::Load(access) | Op::Store(access)) = first.op else { return None };
-        let ((base, start), (region, from), (last_region, to)) =
-            (split_offset(func, first.args[0]), self.places[&pack[0]], self.places[pack.last()?]);
+        let ((base, start), head) = (split_offset(func, first.args[0]), self.survey.place(pack[0]));
+        let stretch = head.region.get(head.position..=self.survey.place(*pack.last()?).position)?;
         let is_in_turn = |(&value, index): (&Value, i64)| {
-            let (own_region, position) = self.places[&value];
             split_offset(func, func[value].args[0]) == (base, start.wrapping_add(index * i64::from(access.bytes)))
                 && func.mask(value) == func.mask(pack[0])
-                && std::ptr::eq(own_region, last_region)
-                && (from..=to).contains(&position)
+                && stretch.contains(&value)
         };
         (pack.iter().zip(0..).all(is_in_turn)
             && components_per_item(func, self.steps, self.axis, pack[0]) == Some(pack.len()))
@@ -176,7 +125,7 @@ impl<'a> Packer<'a> {
                 .chain(memory::read_by(func, inst).filter(|_| is_store));
             pack.contains(value) || inst.op.construct().is_none() && !touched.any(|other| other.may_overlap(location))
         };
-        region[from..=to].iter().all(is_harmless).then(|| self.found.accesses.extend(pack.iter().copied().zip(0..)))
+        stretch.iter().all(is_harmless).then(|| self.found.accesses.extend(pack.iter().copied().zip(0..)))
     }
 }
 

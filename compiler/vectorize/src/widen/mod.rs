@@ -43,7 +43,7 @@ pub(crate) fn widen(
         let size = if data.space == Space::Private { instance_bytes(data) * instances } else { data.size };
         builder.slot(SlotData { size, ..data });
     }
-    let shapes = if plan.lanes == 1 { Shapes::all_uniform(func) } else { Shapes::along(func, plan.tile_dimensions()) };
+    let shapes = Shapes::under(func, plan);
     let mut is_used = vec![false; func.insts.len()];
     func.walk(Label::BODY, &mut |_, inst| inst.args.iter().for_each(|arg| is_used[arg.index()] = true));
     let steps = Steps::of(func, &shapes);

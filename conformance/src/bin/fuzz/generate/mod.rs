@@ -7,6 +7,7 @@ mod accesses;
 mod expressions;
 mod idioms;
 mod statements;
+mod streams;
 
 use fastrand::Rng;
 
@@ -229,6 +230,9 @@ impl Generator<'_> {
     }
 
     fn kernel(&mut self) {
+        if !self.is_cooperative && self.chance(6) {
+            return self.streaming_kernel();
+        }
         self.define_ids();
         if !self.is_cooperative && self.chance(6) {
             return self.componentwise_kernel();
