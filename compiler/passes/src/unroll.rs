@@ -50,7 +50,9 @@ impl<'a> Rewrite<'a> for Unroller<'a> {
             Op::Loop(label) => {
                 if self.unroll(label, value).is_none() {
                     let paid = std::mem::replace(&mut self.paid, false);
-                    rotate_loop(self, label, value).unwrap_or_else(|| self.copy(value));
+                    rotate_loop(self, label, value)
+                        .or_else(|| self.peel(label, value))
+                        .unwrap_or_else(|| self.copy(value));
                     self.paid = paid;
                 }
             }
@@ -106,6 +108,39 @@ impl Unroller<'_> {
         self.close(label);
         self.note_constants(head);
         self.paid = paid;
+        Some(())
+    }
+
+    /// Runs the first iteration of a loop that corrects an index, such as `do { reflect } while (outside)`, before it.
+    /// That one is usually the last, and its tests can then be guards.
+    fn peel(&mut self, label: Label, head: Value) -> Option<()> {
+        let (from, mut is_arithmetic) = (self.copier.from, true);
+        let (next, body) = (next_values(from, label)?, &from[label].body);
+        from.walk(label, &mut |_, inst| {
+            is_arithmetic &= inst.op.is_pure() || inst.op.is_terminator() || matches!(inst.op, Op::If(_));
+        });
+        // What an earlier peeling left starts from a choice.
+        let is_index =
+            |&first: &Value| from.ty(first).is_int() && !matches!(from[first].op, Op::Select | Op::Result(_));
+        let is_small = from.size(label) <= self.budget.plain.min(self.budget.total) / 4;
+        (is_arithmetic
+            && is_small
+            && from[head].args.iter().all(is_index)
+            && bounded_counter(&mut self.copier, label, head).is_none())
+        .then_some(())?;
+        self.budget.total -= from.size(label);
+        let (block, initial) = (self.copier.out.open_block(), self.copier.args(head));
+        self.copier.bind_label(label, block);
+        self.copier.bind_all(&from[label].params, &initial);
+        self.copier.region(&body[..body.len() - 1]);
+        if self.copier.out.is_reachable() {
+            let second = self.copier.get_all(next);
+            let (_, params) = self.copier.out.open_loop(&second, &[]);
+            self.copier.bind_all(&from[label].params, &params);
+            self.copier.region(body);
+            self.copier.out.close();
+        }
+        self.close(label);
         Some(())
     }
 

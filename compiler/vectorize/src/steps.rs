@@ -1,7 +1,8 @@
 //! Estimates how each value changes from one work-item to the next in each dimension. It guides choices only; no result
 //! depends on it.
 
-use jetcl_ir::{BinaryOp, ConvertOp, EntityRef, Function, Inst, Label, Op, Query, Value};
+use jetcl_ir::{Args, BinaryOp, ConvertOp, EntityRef, Function, Inst, Label, Op, Query, Value};
+use jetcl_passes::memory::has_effect;
 
 use crate::shapes::Shapes;
 
@@ -28,12 +29,65 @@ impl Steps {
         let mut steps = Steps(
             func.insts.keys().map(|value| [if shapes.varies(value) { Step::Scattered } else { STILL }; 3]).collect(),
         );
-        func.walk(Label::BODY, &mut |value, inst| {
-            if shapes.varies(value) {
-                steps.0[value.index()] = [0, 1, 2].map(|axis| steps.derive(func, inst, axis));
+        steps.visit(func, shapes, Label::BODY, &mut vec![Args::new(); func.constructs.len()]);
+        steps
+    }
+
+    /// Gives whether a branch in the construct depends on what is in memory. `breaks` collects each construct's.
+    fn visit(&mut self, func: &Function, shapes: &Shapes, label: Label, breaks: &mut [Args]) -> bool {
+        let mut is_erratic = false;
+        for value in func[label].insts() {
+            let inst = &func[value];
+            if let Some(inner) = inst.op.construct() {
+                if inst.op == Op::Loop(inner) && self.only_corrects(func, inner, &inst.args) {
+                    func[inner]
+                        .params
+                        .iter()
+                        .zip(&inst.args)
+                        .for_each(|(&param, &first)| self.join(func, param, [first]));
+                }
+                let is_chosen_by_data =
+                    inst.op == Op::If(inner) && self.0[inst.args[0].index()].contains(&Step::Scattered);
+                if self.visit(func, shapes, inner, breaks) || is_chosen_by_data {
+                    is_erratic = true;
+                    continue;
+                }
+                for (index, &result) in func[inner].results.iter().enumerate() {
+                    self.join(func, result, breaks[inner.index()].iter().map(|&jump| func[jump].args[index]));
+                }
+            } else if let Op::Break(target) = inst.op {
+                breaks[target.index()].push(value);
+            } else if shapes.varies(value) {
+                self.0[value.index()] = [0, 1, 2].map(|axis| self.derive(func, inst, axis));
+            }
+        }
+        is_erratic
+    }
+
+    /// Whether a loop is like one that reflects an index into its range.
+    fn only_corrects(&self, func: &Function, label: Label, initial: &[Value]) -> bool {
+        const LARGEST: usize = 64;
+        let (mut size, mut reads) = (0, false);
+        func.walk(label, &mut |_, inst| {
+            (size, reads) = (size + 1, reads || has_effect(inst.op) || matches!(inst.op, Op::Load(_)))
+        });
+        size <= LARGEST && !reads && initial.iter().all(|first| !self.0[first.index()].contains(&Step::Scattered))
+    }
+
+    /// A varying parameter or result is a choice among the values that it is passed.
+    fn join(&mut self, func: &Function, receiver: Value, passed: impl IntoIterator<Item = Value, IntoIter: Clone>) {
+        let passed = passed.into_iter();
+        // Uniform values, which lanes pass at different times, say nothing of where a work-item is.
+        let is_placed = passed.clone().any(|value| self.0[value.index()] != [STILL; 3]);
+        self.0[receiver.index()] = [0, 1, 2].map(|axis| {
+            let (own, steps) = (self.get(receiver, axis), passed.clone().map(|value| self.get(value, axis)));
+            match steps.clone().max() {
+                _ if own == STILL => own,
+                Some(worst) if worst < Step::Scattered && func.ty(receiver).is_bool() => Step::Smooth,
+                Some(worst) if worst < Step::Even && is_placed => steps.fold(STILL, Step::or),
+                _ => own,
             }
         });
-        steps
     }
 
     pub fn get(&self, value: Value, axis: usize) -> Step {
@@ -87,12 +141,7 @@ impl Steps {
                 Some(Step::Fixed(step) | Step::Mostly(step)),
             ) => Step::Mostly(step),
             (Op::Load(_), _) => Step::Scattered,
-            (Op::Select, _) if arg(1).max(arg(2)) < Step::Even && arg(0) != Step::Scattered => {
-                match [arg(1), arg(2)].into_iter().find(|&step| step != STILL) {
-                    Some(Step::Fixed(step) | Step::Mostly(step)) => Step::Mostly(step),
-                    _ => Step::Mostly(0),
-                }
-            }
+            (Op::Select, _) if arg(1).max(arg(2)) < Step::Even && arg(0) != Step::Scattered => arg(1).or(arg(2)),
             (_, Some(step)) => step.max(Step::Smooth),
         }
     }
@@ -105,6 +154,12 @@ impl Step {
             (Step::Fixed(a) | Step::Mostly(a), Step::Fixed(b) | Step::Mostly(b)) => Step::Mostly(a.wrapping_add(b)),
             _ => self.max(other),
         }
+    }
+
+    /// Of a choice between two values that step by constants. One that goes forward is the likelier.
+    fn or(self, other: Step) -> Step {
+        let amount = |step| if let Step::Fixed(amount) | Step::Mostly(amount) = step { amount } else { 0 };
+        Step::Mostly(std::cmp::min_by_key(amount(self), amount(other), |&amount| (amount == 0, amount < 0)))
     }
 
     fn times(self, factor: i64) -> Step {
