@@ -48,13 +48,13 @@ pub(crate) fn services(block: &Block) -> usize {
     block[SERVICES] as usize
 }
 
-/// The block of a launch that runs in groups of a size, and how many of them there are.
-pub(crate) fn fill(job: &Job<'_>, local: [u64; 3], checker: usize) -> (Block, u64) {
+/// The block of a launch that runs over a range in groups of a size, and how many of them there are.
+pub(crate) fn fill(job: &Job<'_>, global: [u64; 3], local: [u64; 3], checker: usize) -> (Block, u64) {
     let (range, kernel) = (&job.launch.range, job.kernel);
-    let groups = [0, 1, 2].map(|axis| range.global[axis].div_ceil(local[axis]));
+    let groups = [0, 1, 2].map(|axis| global[axis].div_ceil(local[axis]));
     let words = (checker_offset(kernel) as usize / 8 + 1).max(LEAST_ARGUMENT_WORDS);
     let mut block: Block = smallvec::smallvec![0; ARGUMENTS + words];
-    block[..12].copy_from_slice([range.global, local, groups, range.offset].as_flattened());
+    block[..12].copy_from_slice([global, local, groups, range.offset].as_flattened());
     block[ARGUMENTS + checker_offset(kernel) as usize / 8] = checker as u64;
     block[SERVICES] = job.launch.services as u64;
     for (word, offset) in block[ARGUMENTS..].iter_mut().zip((0..kernel.argument_bytes).step_by(8)) {

@@ -38,17 +38,19 @@ impl Dispatch {
         const LONGEST_SPAN: u64 = 4096;
         const SHORTEST_NANOSECONDS: f64 = 200.0;
         let (variant, items) = (&choice.variant, job.items());
+        let global = variant.rows.unwrap_or(job.launch.range.global);
         let local = match variant.plan.grouping {
             Grouping::Spans => {
                 let share = items / (SPANS_PER_THREAD * job.program.settings.threads as u64);
                 let least = variant.estimate.map_or(0, |estimate| (SHORTEST_NANOSECONDS / estimate) as u64);
-                variant.plan.span(job.launch.range.global, share.max(least).min(LONGEST_SPAN))
+                variant.plan.span(global, share.max(least).min(LONGEST_SPAN))
             }
             _ => job.local,
         };
         let checker = job.program.settings.checked.then(|| Checker::new(job, variant.sites.clone()));
         let (block, units) = block::fill(
             job,
+            global,
             local,
             checker.as_deref().map_or(0, |checker| std::ptr::from_ref(checker).expose_provenance()),
         );

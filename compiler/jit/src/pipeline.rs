@@ -9,7 +9,7 @@ use jetcl_passes::trace::{detail, note, step};
 use jetcl_passes::{
     Inlined, LoopBudget, add_relative_counters, hold_cells_across_loops, optimize_loops, promote_slots,
 };
-use jetcl_vectorize::{Grid, Plan, Profile, Target};
+use jetcl_vectorize::{Grid, Plan, Profile, Sample, Target};
 
 use crate::Error;
 use crate::check::{Instrumenter, Site};
@@ -33,6 +33,8 @@ pub(crate) enum Effort {
 /// A kernel as optimised work-item code, from which variants with different plans can be made.
 pub(crate) struct Optimized {
     pub effort: Effort,
+    /// The global size that it runs over in place of the launch's, if it has been laid out in rows.
+    pub rows: Option<[u64; 3]>,
     pub grid: Grid,
     pub profile: Profile,
     pub kernel: Function,
@@ -45,6 +47,7 @@ pub(crate) struct Variant {
     pub executable: Executable,
     pub plan: Plan,
     pub effort: Effort,
+    pub rows: Option<[u64; 3]>,
     pub scratch_bytes: usize,
     /// The cost model's time for a work-item, in nanoseconds, unless that depends on the arguments.
     pub estimate: Option<f64>,
@@ -121,13 +124,30 @@ impl Optimized {
             }
         }
         let (kernel, sites) = (jetcl_vectorize::prepare(kernel, &library.module), instrumenter.sites.into());
-        let mut profile = Profile::of(&kernel, &library.module, &job.sample());
-        callees.iter().for_each(|(_, callee)| profile.add_callee(callee, &library.module, &job.sample()));
-        Optimized { effort, grid, profile, kernel, callees, sites }
+        Optimized { effort, rows: None, grid, profile: Profile::default(), kernel, callees, sites }.weighed(job)
+    }
+
+    /// The same kernel over a range of two dimensions, if it takes a flat id apart.
+    pub fn in_rows(&self, job: &Job<'_>) -> Option<Optimized> {
+        let (kernel, grid) = jetcl_vectorize::in_rows(&self.kernel, job.program.module(), &self.grid, &self.profile)?;
+        let (profile, callees, sites) = (Profile::default(), self.callees.clone(), self.sites.clone());
+        Some(Optimized { effort: self.effort, rows: grid.global, grid, profile, kernel, callees, sites }.weighed(job))
+    }
+
+    fn weighed(mut self, job: &Job<'_>) -> Optimized {
+        let (module, sample) = (job.program.module(), self.sample(job));
+        self.profile = Profile::of(&self.kernel, module, &sample);
+        self.callees.iter().for_each(|(_, callee)| self.profile.add_callee(callee, module, &sample));
+        self
+    }
+
+    pub fn sample<'a>(&self, job: &'a Job<'_>) -> Sample<'a> {
+        self.rows.map_or(job.sample(), |global| Sample { global, local: [1; 3], ..job.sample() })
     }
 
     pub fn lower(&self, job: &Job<'_>, plan: &Plan) -> Result<Lowered, Error> {
-        let kernel = jetcl_vectorize::vectorize(&self.kernel, job.program.module(), &self.grid, plan, &job.sample());
+        let kernel =
+            jetcl_vectorize::vectorize(&self.kernel, job.program.module(), &self.grid, plan, &self.sample(job));
         let lowered = lower(job.program, &kernel, &self.callees, plan.target)?;
         if lowered.scratch_bytes > LARGEST_SCRATCH {
             return Err(Error::TooLarge(format!(
@@ -144,16 +164,18 @@ impl Optimized {
         let lowered = self.lower(job, &plan)?;
         let executable = jetcl_codegen::compile(backend, &lowered.functions)?;
         detail(|| format!("code:\n{}", jetcl_codegen::listing(backend, &lowered.functions).unwrap_or_default()));
-        let sample_estimate = self.profile.cost(&plan, &self.grid, &job.sample()) * NANOSECONDS;
+        let sample_estimate = self.profile.cost(&plan, &self.grid, &self.sample(job)) * NANOSECONDS;
         let is_foreseeable = !has_loops(&self.kernel) && self.callees.iter().all(|(_, func)| !has_loops(func));
         let (estimate, scratch_bytes) = (is_foreseeable.then_some(sample_estimate), lowered.scratch_bytes as usize);
         let (effort, compile_time) = (self.effort, start.elapsed());
         (job.program.settings.on_compiled)(&job.kernel.name, executable.addresses(), compile_time);
-        note(|| format!("{}: compiled in {compile_time:.0?}: {effort:?}, {plan}", job.kernel.name));
+        let rows = || self.rows.map(|[width, ..]| format!(", a range in rows of {width}")).unwrap_or_default();
+        note(|| format!("{}: compiled in {compile_time:.0?}: {effort:?}{}, {plan}", job.kernel.name, rows()));
         Ok(Arc::new(Variant {
             executable,
             plan,
             effort,
+            rows: self.rows,
             scratch_bytes,
             estimate,
             sample_estimate,

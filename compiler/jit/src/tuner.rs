@@ -35,6 +35,7 @@ static TEST_SEED: LazyLock<Option<u64>> =
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Recipe {
     effort: Effort,
+    in_rows: bool,
     plan: Plan,
 }
 
@@ -68,7 +69,8 @@ struct Search {
     cost_nanoseconds: u64,
     /// What the next candidate is expected to take to compile.
     next_nanoseconds: u64,
-    kernels: Vec<Optimized>,
+    /// For each effort, the kernel as it is and laid out in rows.
+    kernels: Vec<(Optimized, Option<Optimized>)>,
     tried: Vec<Recipe>,
 }
 
@@ -125,7 +127,7 @@ impl Timed {
     }
 
     fn recipe(&self) -> Recipe {
-        Recipe { effort: self.variant.effort, plan: self.variant.plan }
+        Recipe { effort: self.variant.effort, in_rows: self.variant.rows.is_some(), plan: self.variant.plan }
     }
 }
 
@@ -210,8 +212,12 @@ impl Search {
             if self.tried.len() < MOST_TRIALS { self.next_recipe(job, facts, constants, best, hint) } else { None };
         let Some(recipe) = recipe else { return Ok(None) };
         self.tried.push(recipe);
-        let variant =
-            self.kernel(job, facts, constants, recipe.effort).compile(job, widest_backend(job), recipe.plan, start)?;
+        let variant = self.kernel(job, facts, constants, recipe.effort, recipe.in_rows).compile(
+            job,
+            widest_backend(job),
+            recipe.plan,
+            start,
+        )?;
         self.next_nanoseconds = variant.compile_time.as_nanos() as u64;
         self.cost_nanoseconds += self.next_nanoseconds;
         Ok(Some(variant))
@@ -225,29 +231,28 @@ impl Search {
         best: &Timed,
         hint: Option<Recipe>,
     ) -> Option<Recipe> {
-        let (target, sample) = (target(widest_backend(job)), job.sample());
-        let guess = |Optimized { effort, profile, grid, .. }: &Optimized| {
-            // The search would seldom get to one lane within a test's few launches.
-            let tests_one_lane = TEST_SEED.is_some_and(|seed| (seed as usize).wrapping_add(profile.size) % 4 == 0);
-            let scalar = profile.best_scalar_plan(target, grid, &sample).filter(|_| tests_one_lane);
-            Recipe { effort: *effort, plan: scalar.unwrap_or_else(|| profile.best_plan(target, grid, &sample)) }
-        };
         if self.tried.is_empty() {
             // Another launch's plan may not suit this one's shape, but how far it unrolled will.
-            return Some(guess(self.kernel(job, facts, constants, hint.map_or(Effort::Tuned, |hint| hint.effort))));
+            let (effort, in_rows) = hint.map_or((Effort::Tuned, true), |hint| (hint.effort, hint.in_rows));
+            return Some(guess(job, self.kernel(job, facts, constants, effort, in_rows)));
         }
         // If the first variant is still the best, its plan may gain from constants and speculation.
-        let promoted = Recipe { plan: Plan { speculates: true, ..best.variant.plan }, ..self.tried[0] };
+        let plan = Plan { speculates: true, ..best.variant.plan };
+        let promoted = Recipe { effort: self.tried[0].effort, in_rows: false, plan };
         let center = if self.tried.contains(&best.recipe()) { best.recipe() } else { promoted };
-        let kernel = self.kernel(job, facts, constants, center.effort);
-        let (size, neighbors) = (kernel.profile.size, kernel.profile.neighbors(&center.plan, &kernel.grid, &sample));
+        let kernel = self.kernel(job, facts, constants, center.effort, center.in_rows);
+        let (size, neighbors) =
+            (kernel.profile.size, kernel.profile.neighbors(&center.plan, &kernel.grid, &kernel.sample(job)));
         let mut recipes: Vec<Recipe> = neighbors.into_iter().map(|plan| Recipe { plan, ..center }).collect();
+        if center.in_rows {
+            recipes.insert(recipes.len().min(2), guess(job, self.kernel(job, facts, constants, center.effort, false)));
+        }
         for effort in
             [Effort::Quick, Effort::Tuned, Effort::Unrolled].into_iter().filter(|&effort| effort != center.effort)
         {
-            let other = self.kernel(job, facts, constants, effort);
+            let other = self.kernel(job, facts, constants, effort, center.in_rows);
             if other.profile.size != size {
-                recipes.insert(if effort == Effort::Quick { recipes.len().min(2) } else { 0 }, guess(other));
+                recipes.insert(if effort == Effort::Quick { recipes.len().min(2) } else { 0 }, guess(job, other));
             }
         }
         recipes.insert(0, center);
@@ -257,11 +262,32 @@ impl Search {
         recipes.get(position).copied()
     }
 
-    fn kernel(&mut self, job: &Job<'_>, facts: &Facts, constants: &[Option<u64>], effort: Effort) -> &Optimized {
-        let position = self.kernels.iter().position(|kernel| kernel.effort == effort).unwrap_or_else(|| {
-            self.kernels.push(Optimized::new(job, facts, constants, effort));
+    /// It is laid out in rows if that is wanted and can be done.
+    fn kernel(
+        &mut self,
+        job: &Job<'_>,
+        facts: &Facts,
+        constants: &[Option<u64>],
+        effort: Effort,
+        in_rows: bool,
+    ) -> &Optimized {
+        let position = self.kernels.iter().position(|(flat, _)| flat.effort == effort).unwrap_or_else(|| {
+            let flat = Optimized::new(job, facts, constants, effort);
+            let rows = flat.in_rows(job);
+            self.kernels.push((flat, rows));
             self.kernels.len() - 1
         });
-        &self.kernels[position]
+        let (flat, rows) = &self.kernels[position];
+        rows.as_ref().filter(|_| in_rows).unwrap_or(flat)
     }
+}
+
+/// The cost model's choice.
+fn guess(job: &Job<'_>, kernel: &Optimized) -> Recipe {
+    let (Optimized { profile, grid, .. }, target, sample) = (kernel, target(widest_backend(job)), kernel.sample(job));
+    // The search would seldom get to one lane within a test's few launches.
+    let tests_one_lane = TEST_SEED.is_some_and(|seed| (seed as usize).wrapping_add(profile.size).is_multiple_of(4));
+    let scalar = tests_one_lane.then(|| profile.best_scalar_plan(target, grid, &sample)).flatten();
+    let plan = scalar.unwrap_or_else(|| profile.best_plan(target, grid, &sample));
+    Recipe { effort: kernel.effort, in_rows: kernel.rows.is_some(), plan }
 }

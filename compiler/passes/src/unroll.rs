@@ -168,9 +168,9 @@ impl Unroller<'_> {
     /// The same for a loop that is only known to end within some iterations. Its copies keep their exits.
     fn count_at_most(&mut self, label: Label, head: Value) -> Option<(usize, usize)> {
         let most = self.budget.plain.min(self.budget.total);
-        let iterations = bounded_counter(&mut self.copier, label, head)?.iterations.min(most as u64 + 1) as usize;
+        let iterations = bounded_counter(&mut self.copier, label, head)?.iterations.min(most as u64 + 3) as usize;
         let size = iterations * self.copier.from.size(label);
-        (size <= most).then_some((iterations, size))
+        (size <= if iterations <= 2 { self.budget.total } else { most }).then_some((iterations, size))
     }
 }
 

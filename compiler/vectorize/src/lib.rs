@@ -14,6 +14,7 @@ mod rebase;
 mod regions;
 mod registers;
 mod route;
+mod rows;
 mod sample;
 mod shapes;
 mod steps;
@@ -35,6 +36,13 @@ pub use widen::SLACK;
 pub fn prepare(kernel: Function, module: &Module) -> Function {
     let kernel = step("rebase", || rebase::rebase_counters(&kernel).unwrap_or(kernel));
     step("addresses", || addresses::narrow_addresses(&kernel, module))
+}
+
+/// A prepared kernel that takes its flat id apart, restated for a grid of two dimensions.
+pub fn in_rows(kernel: &Function, module: &Module, grid: &Grid, profile: &Profile) -> Option<(Function, Grid)> {
+    profile.can_leave_groups(grid).then_some(())?;
+    let (func, grid) = rows::lay_out_in_rows(kernel, grid)?;
+    Some((prepare(step("rows", || func), module), grid))
 }
 
 /// Makes a function of a launch block, scratch memory and the bounds of a range of groups, which must not be empty.

@@ -12,6 +12,9 @@ impl Folder {
         let is_unsigned = matches!(op, UDiv | URem) || divisor > 0 && self.range(x).is_natural();
         let magnitude = if is_unsigned { divisor as u64 & ty.all_ones() } else { divisor.unsigned_abs() };
         let is_remainder = matches!(op, SRem | URem);
+        if self.range(x).within(0, divisor.max(0) - 1) {
+            return Some(if is_remainder { x } else { self.int(ty, 0) });
+        }
         if is_unsigned && is_remainder && magnitude.is_power_of_two() {
             return Some(self.binary_with(And, x, (magnitude - 1) as i64));
         }

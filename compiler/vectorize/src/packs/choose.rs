@@ -22,7 +22,7 @@ pub(super) fn profitable(survey: &Survey<'_>, packs: Packs) -> Packs {
         let own = std::mem::take(&mut gains[index]) - ledger.cost_of_scalar_uses(pack);
         gains[leaders[index]] += own;
     }
-    let mut kept = Packs { list: Vec::new(), lanes: vec![None; packs.lanes.len()] };
+    let mut kept = Packs::default();
     packs.list.into_iter().zip(leaders).filter(|&(_, leader)| gains[leader] > 0.0).for_each(|(pack, _)| kept.add(pack));
     kept
 }

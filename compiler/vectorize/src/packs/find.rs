@@ -1,7 +1,7 @@
 //! Finds packs, after Larsen and Amarasinghe (2000): from runs of neighbouring accesses, back through operands and on
 //! through users.
 
-use jetcl_ir::{Args, EntityRef, Label, Op, Type, Value};
+use jetcl_ir::{Args, Label, Op, Type, Value};
 use jetcl_passes::memory::{Footprint, split_offset};
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,7 @@ const LEAST_HALVED: usize = 6;
 
 pub(super) fn find_packs(survey: &Survey<'_>) -> Packs {
     let func = survey.func;
-    let mut finder = Finder { survey, packs: Packs { list: Vec::new(), lanes: vec![None; func.insts.len()] } };
+    let mut finder = Finder { survey, packs: Packs::default() };
     let mut runs = finder.runs_in(func.body());
     func.walk(Label::BODY, &mut |_, inst| {
         if let Some(label) = inst.op.construct() {
@@ -101,6 +101,7 @@ impl Finder<'_> {
                     pending.extend(pack.operands.iter().map(|operands| operands.values.clone()));
                     self.packs.add(pack);
                 }
+                None if self.packs.sources(&members, |_| true).is_some() => {}
                 None => pending.extend(halves(&members).map(Args::from)),
             }
         }
@@ -145,9 +146,10 @@ impl Finder<'_> {
 
     fn pack(&self, mut members: Args) -> Option<Pack> {
         let (survey, op, ty) = (self.survey, self.survey.func[members[0]].op, self.packed_type(members[0]));
+        let is_load = matches!(op, Op::Load(_));
         let operand_type = |value: Value| survey.func[value].args.last().map(|&arg| survey.func.ty(arg));
         let is_free_and_alike = |&member: &Value| {
-            self.packs.lanes[member.index()].is_none()
+            (is_load || !self.packs.lanes.contains_key(&member))
                 && survey.are_alike(member, members[0])
                 && operand_type(member) == operand_type(members[0])
         };
@@ -156,7 +158,8 @@ impl Finder<'_> {
         let mut passed_stores = Vec::new();
         if let Op::Load(_) | Op::Store(_) = op {
             members.sort_unstable_by_key(|&access| self.offset(access));
-            members.windows(2).all(|pair| self.follows(pair[0], pair[1])).then_some(())?;
+            let is_new = !self.packs.by_members.contains_key(&members);
+            (is_new && members.windows(2).all(|pair| self.follows(pair[0], pair[1]))).then_some(())?;
             passed_stores = self.move_to(last, &members)?;
         }
         let operands = survey.operands(&members)?;
@@ -176,7 +179,7 @@ impl Finder<'_> {
             if accesses.contains(&value) {
                 waiting.push(other);
             } else if waiting.iter().any(|own| own.conflicts_with(&other)) {
-                let (pack, _) = self.packs.lanes[value.index()].filter(|_| !waiting[0].is_store)?;
+                let &(pack, _) = self.packs.lanes.get(&value).filter(|_| !waiting[0].is_store)?;
                 (survey.place(self.packs.list[pack].last).order > end.order).then_some(())?;
                 passed_stores.push(pack);
             }

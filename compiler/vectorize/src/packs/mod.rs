@@ -8,7 +8,7 @@ mod choose;
 mod find;
 mod survey;
 
-use jetcl_ir::{Args, EntityRef, Function, Label, Op, Type, Value};
+use jetcl_ir::{Args, Function, Label, Op, Type, Value};
 use jetcl_passes::{Copier, Rewrite};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,25 +30,31 @@ struct Pack {
 /// A pack's index, and a lane of it.
 type Lane = (usize, u8);
 
+#[derive(Default)]
 struct Packs {
     list: Vec<Pack>,
-    /// By value.
-    lanes: Vec<Option<Lane>>,
+    /// Where each member first stands. Only a load can be in several packs, as those of a stencil are.
+    lanes: FxHashMap<Value, Lane>,
+    by_members: FxHashMap<Args, usize>,
 }
 
 impl Packs {
     fn add(&mut self, pack: Pack) {
-        pack.members
-            .iter()
-            .zip(0..)
-            .for_each(|(member, lane)| self.lanes[member.index()] = Some((self.list.len(), lane)));
+        let index = self.list.len();
+        pack.members.iter().zip(0..).for_each(|(&member, lane)| _ = self.lanes.entry(member).or_insert((index, lane)));
+        self.by_members.insert(pack.members.clone(), index);
         self.list.push(pack);
     }
 
     /// The lanes that hold some values, if one shuffle of packs that are ready can gather them.
     fn sources(&self, values: &[Value], is_ready: impl Fn(usize) -> bool) -> Option<SmallVec<[Lane; 16]>> {
-        let sources: SmallVec<[Lane; 16]> =
-            values.iter().map(|value| self.lanes[value.index()].filter(|it| is_ready(it.0))).collect::<Option<_>>()?;
+        if let Some(&pack) = self.by_members.get(values).filter(|&&pack| is_ready(pack)) {
+            return Some((0..values.len() as u8).map(|lane| (pack, lane)).collect());
+        }
+        let sources: SmallVec<[Lane; 16]> = values
+            .iter()
+            .map(|value| self.lanes.get(value).copied().filter(|it| is_ready(it.0)))
+            .collect::<Option<_>>()?;
         let (first, ty) = (sources[0].0, self.list[sources[0].0].ty);
         let second = sources.iter().map(|source| source.0).find(|&pack| pack != first).unwrap_or(first);
         let is_whole = Packs::is_in_place(&sources) && values.len().next_power_of_two() == ty.lanes.into();
@@ -65,14 +71,16 @@ impl Packs {
 pub(crate) fn pack_within_items(func: &Function) -> Option<Function> {
     let survey = Survey::of(func);
     let packs = Some(choose::profitable(&survey, find::find_packs(&survey))).filter(|packs| !packs.list.is_empty())?;
-    let mut carried: FxHashMap<Op, Vec<usize>> = FxHashMap::default();
+    let (mut carried, mut ending) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
     for (index, pack) in packs.list.iter().enumerate() {
-        if let op @ (Op::Param(_) | Op::Result(_)) = func[pack.last].op {
-            carried.entry(op).or_default().push(index);
+        match func[pack.last].op {
+            op @ (Op::Param(_) | Op::Result(_)) => carried.entry(op).or_default().push(index),
+            _ => ending.entry(pack.last).or_default().push(index),
         }
     }
     let vectors = vec![None; packs.list.len()];
-    let mut packer = Packer { copier: Copier::new(func), survey: &survey, packs: &packs, carried: &carried, vectors };
+    let mut packer =
+        Packer { copier: Copier::new(func), survey: &survey, packs: &packs, carried: &carried, ending, vectors };
     packer.region(func.body());
     Some(packer.copier.out.finish())
 }
@@ -83,6 +91,8 @@ struct Packer<'a> {
     packs: &'a Packs,
     /// The packs among each construct's parameters or results, whose vectors are passed after the scalars.
     carried: &'a FxHashMap<Op, Vec<usize>>,
+    /// The other packs, by their last members.
+    ending: FxHashMap<Value, Vec<usize>>,
     vectors: Vec<Option<Value>>,
 }
 
@@ -92,13 +102,10 @@ impl<'a> Rewrite<'a> for Packer<'a> {
     }
 
     fn inst(&mut self, value: Value) {
-        let Some((index, _)) = self.packs.lanes[value.index()] else { return self.copy(value) };
-        if !matches!(self.copier.from[value].op, Op::Store(_)) {
+        if !(matches!(self.copier.from[value].op, Op::Store(_)) && self.packs.lanes.contains_key(&value)) {
             self.copy(value);
         }
-        if self.packs.list[index].last == value {
-            self.emit(index);
-        }
+        self.ending.remove(&value).into_iter().flatten().for_each(|index| self.emit(index));
     }
 
     fn outgoing(&mut self, label: Label, jump: Value) -> Args {

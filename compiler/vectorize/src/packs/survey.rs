@@ -62,9 +62,10 @@ impl<'a> Survey<'a> {
     pub fn operands(&self, members: &[Value]) -> Option<Vec<Operands>> {
         let (func, first) = (self.func, &self.func[members[0]]);
         // The folder orders commutative operands by age, which need not be the same in every member.
+        let shared = first.args.iter().position(|arg| members.iter().all(|&member| func[member].args.contains(arg)));
         let is_swapped = |args: &[Value]| {
             matches!(first.op, Op::Binary(op) if op.is_commutative())
-                && (func[args[0]].op != func[first.args[0]].op || args[0] == first.args[1] || args[1] == first.args[0])
+                && shared.map_or(func[args[0]].op != func[first.args[0]].op, |index| args[index] != first.args[index])
         };
         let operand = |index: usize| {
             let own = |&member: &Value| {

@@ -71,6 +71,11 @@ impl Profile {
         self.rows[plan.axes[0]].as_deref().filter(|_| plan.tile_shape()[1] == 1 && plan.grouping != Grouping::Flattened)
     }
 
+    /// Whether the work-items can be dealt out with no regard to their groups.
+    pub(crate) fn can_leave_groups(&self, grid: &Grid) -> bool {
+        !self.needs_group && (!self.asks_for_group || grid.local.is_some())
+    }
+
     /// What keeps a plan's code from being plain vector code, by source line.
     pub fn remarks(&self, plan: &Plan) -> Vec<(Loc, Remark)> {
         let applies = self
