@@ -19,6 +19,7 @@ demo: all
 
 test:
 	$(CARGO) test --locked --workspace --no-fail-fast
+	JETCL_THREADS=64 $(CARGO) test --locked --workspace --test api
 
 # APPS names some of the checks in conformance/apps, or `quick`. The default is all of them.
 test-apps: all

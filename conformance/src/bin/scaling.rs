@@ -1,9 +1,12 @@
-//! Times building and first launching generated programs of two sizes, to show that the time grows like the source.
+//! Times building and first launching generated programs of two sizes, to show that the time grows like the source,
+//! and refusing programs that are past a limit.
 
 use std::fmt::Write;
 use std::time::Instant;
 
 use jetcl_conformance::{Driver, Grid, Result, Session};
+
+type Outcome = std::result::Result<(), Box<dyn std::error::Error>>;
 
 const SIZES: [usize; 2] = [5_000, 50_000];
 
@@ -26,14 +29,15 @@ const STATEMENTS: [(&str, Statement); 8] = [
     ("built-ins", |i| format!("x += (uint)exp(as_float(y) * {i});")),
 ];
 
-fn main() -> Result<()> {
+fn main() -> Outcome {
     let session = Session::new(Driver::built())?;
+    refuse_each(&session)?;
     println!("{:<12}{:>12}{:>12}   growth per statement", "ms", SIZES[0], SIZES[1]);
     for (name, statement) in STATEMENTS {
         report(&session, name, |count| kernel(&(0..count).map(|i| statement(i) + "\n").collect::<String>()))?;
     }
     // Each function calls the one before twice, so inlining all of it would never end.
-    report(&session, "call tree", |count| {
+    Ok(report(&session, "call tree", |count| {
         let mut source = String::from("uint f0(uint x) { return x + 1; }\n");
         for i in 1..count / 100 {
             let padding = "x = x * 5 + 1; ".repeat(96);
@@ -41,7 +45,34 @@ fn main() -> Result<()> {
                 writeln!(source, "uint f{i}(uint x) {{ {padding} return x == {i} ? f{0}(x) + f{0}(~x) : x; }}", i - 1);
         }
         source + &kernel(&format!("x = f{}(x);", count / 100 - 1))
-    })
+    })?)
+}
+
+fn refuse_each(session: &Session) -> Outcome {
+    let header = tempfile::NamedTempFile::new()?;
+    let inclusion = format!("#include \"{}\"\n", header.path().display());
+    std::fs::write(&header, inclusion.repeat(2))?;
+    let doubling: String = (0..60).map(|level| format!("#define m{} m{level} m{level}\n", level + 1)).collect();
+    let nested = |open: &str, depth: usize| format!("{}x{}", open.repeat(depth), ")".repeat(depth));
+    let sources = [
+        ("nesting", kernel(&format!("x = {};", nested("(", 1_000_000)))),
+        ("long sum", kernel(&format!("x = x{};", " + x".repeat(1_000_000)))),
+        ("includes", inclusion),
+        ("macros", format!("#define m0 ;\n{doubling}m60")),
+        ("pasting", format!("#define j(x) x##x\n#define f(x) j(x)\nconstant int {} = 1;", nested("f(", 60))),
+        ("size", " ".repeat(65 << 20)),
+    ];
+    println!("{:<12}{:>12}{:>12}", "past a limit", "ms", "peak MB");
+    for (name, source) in sources {
+        // This starts the peak of resident memory afresh.
+        std::fs::write("/proc/self/clear_refs", "5")?;
+        let (start, refusal) = (Instant::now(), session.build(&source, "").err());
+        let (time, status) = (start.elapsed(), std::fs::read_to_string("/proc/self/status")?);
+        refusal.filter(|it| it.to_string().contains("limit")).ok_or(format!("`{name}` met no limit"))?;
+        let peak = status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next());
+        println!("{name:<12}{:12}{:12}", time.as_millis(), peak.unwrap_or_default().parse::<u64>()? >> 10);
+    }
+    Ok(())
 }
 
 fn kernel(body: &str) -> String {

@@ -136,6 +136,7 @@ fn idle_workers_sleep() {
 #[test]
 fn the_device_keeps_to_the_affinity_mask() {
     in_child(&[], || unsafe {
+        std::env::remove_var("JETCL_THREADS");
         let mut set: libc::cpu_set_t = std::mem::zeroed();
         libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
         [0, libc::getpid()]

@@ -44,7 +44,7 @@ impl Ending {
     }
 }
 
-/// Runs the current test again in a process that has only these variables, where this call runs `body` and exits.
+/// Runs the current test again in a process that has only these variables and any number of threads, where this call runs `body` and exits.
 #[expect(clippy::exit, reason = "the rest of the test is for the parent")]
 pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Ending {
     const MARK: &str = "--- the child's output ---\n";
@@ -58,6 +58,7 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Ending {
     let output = Command::new(std::env::current_exe().unwrap())
         .args(["--exact", std::thread::current().name().unwrap(), "--nocapture"])
         .env_clear()
+        .envs(std::env::vars_os().filter(|(name, _)| name == "JETCL_THREADS"))
         .envs(variables.iter().copied())
         .env("IS_CHILD", "1")
         .env("JETCL_LIBRARY", jetcl_conformance::built_library())

@@ -25,6 +25,11 @@ impl Folder {
         if let Some(holds) = self.decide(op, a, b) {
             return Some(self.int(ty, holds.into()));
         }
+        match op {
+            SLt | ULt if let Some(a) = self.without_low_term(a, b) => return Some(self.compare(op, a, b)),
+            SLe | ULe if let Some(b) = self.without_low_term(b, a) => return Some(self.compare(op, a, b)),
+            _ => {}
+        }
         if let Some(common) = self.common_pointer(a, b) {
             let [a, b] = [a, b].map(|address| self.offset_from(common, address));
             return Some(self.compare(op.signed(), a, b));
@@ -52,6 +57,17 @@ impl Folder {
         }
         self.func().constant(a)?;
         self.through_constant_choice(b, |folder, b| folder.compare(op, a, b))
+    }
+
+    /// A sum but for a term that only fills bits that are zero in its other term and in a bound. That takes the id out
+    /// of the test of `for (i = local_id; i < 4096; i += 256)`, so that all work-items leave the loop together.
+    fn without_low_term(&mut self, sum: Value, bound: Value) -> Option<Value> {
+        let (x, y) = self.operands(sum, BinaryOp::Add)?;
+        let fills = |&(low, high): &(Value, Value)| {
+            let zeros = self.range(high).zeros.min(self.range(bound).zeros).min(30);
+            self.range(low).within(0, (1 << zeros) - 1)
+        };
+        [(x, y), (y, x)].into_iter().find(fills).map(|(_, high)| high)
     }
 
     /// The nearest pointer that two others were derived from, so that they are in one object.
