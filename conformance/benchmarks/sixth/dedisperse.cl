@@ -2,7 +2,7 @@
 //> large samples=4096 trials=64 channels=128
 //> small samples=256 trials=8 channels=32
 //> launch samples trials local 64 4
-//> in uchar channels*(samples+512) 0 256
+//> in uchar channels*samples+channels*512 0 256
 //> in float channels 0 7
 //> out float samples*trials
 //> value int channels
