@@ -100,6 +100,7 @@ entry_points! {
         program: clCreateProgramWithILKHR = clCreateProgramWithIL;
         launch: clGetKernelSuggestedLocalWorkSizeKHR = clGetKernelSuggestedLocalWorkSize;
         kernel: clSetKernelArgDevicePointerEXT clSetKernelArgMemPointerINTEL = clSetKernelArgSVMPointer;
+        image_requirements: clGetImageRequirementsInfoEXT;
         svm: clMemFreeINTEL = clSVMFree;
         usm: clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemBlockingFreeINTEL
             clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMemcpyINTEL

@@ -18,13 +18,40 @@ use crate::memory::{check_flags, check_host_pointer, fits_an_allocation, memory_
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub(crate) struct Description {
-    image_type: cl_mem_object_type,
+    pub(crate) image_type: cl_mem_object_type,
     /// Width, height, depth and number of layers.
     size: [usize; 4],
     pitches: [usize; 2],
     mip_levels: cl_uint,
     samples: cl_uint,
     parent: Id<Memory>,
+}
+
+pub(crate) const TYPES: [cl_mem_object_type; 6] = [
+    CL_MEM_OBJECT_IMAGE1D,
+    CL_MEM_OBJECT_IMAGE1D_BUFFER,
+    CL_MEM_OBJECT_IMAGE1D_ARRAY,
+    CL_MEM_OBJECT_IMAGE2D,
+    CL_MEM_OBJECT_IMAGE2D_ARRAY,
+    CL_MEM_OBJECT_IMAGE3D,
+];
+
+/// The most pixels in a row, rows in a slice, and slices.
+pub(crate) fn limits(image_type: cl_mem_object_type) -> Option<[usize; 3]> {
+    Some(match image_type {
+        CL_MEM_OBJECT_IMAGE1D => [MAX_SIZE_2D, 1, 1],
+        CL_MEM_OBJECT_IMAGE1D_BUFFER => [MAX_BUFFER_PIXELS, 1, 1],
+        CL_MEM_OBJECT_IMAGE1D_ARRAY => [MAX_SIZE_2D, 1, MAX_LAYERS],
+        CL_MEM_OBJECT_IMAGE2D => [MAX_SIZE_2D, MAX_SIZE_2D, 1],
+        CL_MEM_OBJECT_IMAGE2D_ARRAY => [MAX_SIZE_2D, MAX_SIZE_2D, MAX_LAYERS],
+        CL_MEM_OBJECT_IMAGE3D => [MAX_SIZE_3D; 3],
+        _ => return None,
+    })
+}
+
+pub(crate) fn checked_format(format: Option<&Format>) -> ApiResult<Format> {
+    let format = format.copied().filter(|format| format.is_valid());
+    format.or_refuse(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is NULL or not valid")
 }
 
 /// Whether images of a type have slices, which may be layers.
@@ -95,8 +122,7 @@ fn create_image_with_properties(
     let context = context.share()?;
     let properties = properties.pairs(&[], CL_INVALID_PROPERTY)?.0;
     check_flags(flags)?;
-    let format = format.copied().filter(|format| format.is_valid());
-    let format = format.or_refuse(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is NULL or not valid")?;
+    let format = checked_format(format)?;
     let description = description.or_refuse(CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is NULL")?;
     let size = description.checked_size()?;
     require(suits(format, description.image_type), CL_IMAGE_FORMAT_NOT_SUPPORTED, "the format is not supported")?;
@@ -132,29 +158,25 @@ impl Description {
     }
 
     /// Pixels in a row, rows in a slice, and slices.
-    fn checked_size(&self) -> ApiResult<[usize; 3]> {
+    pub(crate) fn checked_size(&self) -> ApiResult<[usize; 3]> {
+        let limits = limits(self.image_type).or_refuse(CL_INVALID_IMAGE_DESCRIPTOR, "that is not a type of image")?;
         let [width, height, depth, layers] = self.size;
-        let (size, limits) = match self.image_type {
-            CL_MEM_OBJECT_IMAGE1D => ([width, 1, 1], [MAX_SIZE_2D; 3]),
-            CL_MEM_OBJECT_IMAGE1D_BUFFER => ([width, 1, 1], [MAX_BUFFER_PIXELS; 3]),
-            CL_MEM_OBJECT_IMAGE1D_ARRAY => ([width, 1, layers], [MAX_SIZE_2D, 1, MAX_LAYERS]),
-            CL_MEM_OBJECT_IMAGE2D => ([width, height, 1], [MAX_SIZE_2D; 3]),
-            CL_MEM_OBJECT_IMAGE2D_ARRAY => ([width, height, layers], [MAX_SIZE_2D, MAX_SIZE_2D, MAX_LAYERS]),
-            CL_MEM_OBJECT_IMAGE3D => ([width, height, depth], [MAX_SIZE_3D; 3]),
-            _ => return Err(ApiError::new(CL_INVALID_IMAGE_DESCRIPTOR, "that is not a type of image")),
-        };
+        let given = [width, height, if self.image_type == CL_MEM_OBJECT_IMAGE3D { depth } else { layers }];
+        let size = [0, 1, 2].map(|axis| if limits[axis] == 1 { 1 } else { given[axis] });
         require(!size.contains(&0), CL_INVALID_IMAGE_DESCRIPTOR, "a size is 0")?;
         require((0..3).all(|axis| size[axis] <= limits[axis]), CL_INVALID_IMAGE_SIZE, "a size is over the limit")?;
         Ok(size)
     }
 
     /// The shape of the memory that the application brings, if it `brings_memory`.
-    fn shape(&self, format: Format, size: [usize; 3], brings_memory: bool) -> ApiResult<Shape> {
+    pub(crate) fn shape(&self, format: Format, size: [usize; 3], brings_memory: bool) -> ApiResult<Shape> {
         let check = |holds, otherwise| require(holds, CL_INVALID_IMAGE_DESCRIPTOR, otherwise);
         let image_type = self.image_type;
         let (row, slice) = (self.pitches[0], reported_slice_pitch(image_type, self.pitches));
         check(self.samples == 0, "multisample images are not supported")?;
         check(brings_memory || [row, slice] == [0, 0], "there is a pitch but no memory for it to describe")?;
+        let is_aligned = self.parent.is_null() || (row | slice).is_multiple_of(format.pixel_bytes());
+        require(is_aligned, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "a pitch is not a whole number of pixels")?;
 
         let least_row = Shape::tight_pitches(format, size)[0];
         let row = if row == 0 { least_row } else { row };
@@ -175,8 +197,7 @@ impl Description {
 fn fit_to_parent(shape: Shape, description: &Description, parent: &Memory) -> ApiResult<Shape> {
     let check = |holds, otherwise| require(holds, CL_INVALID_IMAGE_DESCRIPTOR, otherwise);
     let Some(other) = parent.image().map(|image| image.shape) else {
-        let is_flat = matches!(shape.image_type, CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D);
-        check(is_flat && parent.is_buffer(), "this type of image cannot be made from that object")?;
+        check(parent.is_buffer(), "an image cannot be made from a pipe")?;
         require(shape.bytes() <= parent.size, CL_INVALID_IMAGE_SIZE, "the image is larger than its buffer")?;
         return Ok(shape);
     };
@@ -215,8 +236,7 @@ fn get_supported_image_formats(
 ) -> ApiResult<()> {
     context.get()?;
     check_flags(flags)?;
-    let is_image = (CL_MEM_OBJECT_IMAGE2D..=CL_MEM_OBJECT_IMAGE1D_BUFFER).contains(&image_type);
-    require(is_image, CL_INVALID_VALUE, "that is not a type of image")?;
+    require(TYPES.contains(&image_type), CL_INVALID_VALUE, "that is not a type of image")?;
     out.require_room()?;
     out.put_some(Format::supported().filter(|&format| suits(format, image_type)).collect::<Vec<_>>().into_iter());
     Ok(())

@@ -18,6 +18,7 @@ mod event;
 mod ffi;
 mod image;
 mod image_commands;
+mod image_requirements;
 mod kernel;
 mod kernel_info;
 mod launch;

@@ -63,6 +63,8 @@ pub const EXTENSIONS: &[Named] = &[
     extension("cl_khr_suggested_local_work_size"),
     Named { name: "cl_ext_buffer_device_address", version: Version(1, 0, 2) },
     extension("cl_ext_float_atomics"),
+    extension("cl_ext_image_from_buffer"),
+    Named { name: "cl_ext_image_requirements_info", version: Version(0, 5, 0) },
     extension("cl_intel_required_subgroup_size"),
     Named { name: "cl_intel_unified_shared_memory", version: Version(1, 1, 0) },
 ];

@@ -1,4 +1,4 @@
-//! Command buffers and pipes.
+//! Command buffers, pipes and images from buffers.
 
 use std::ptr::{null, null_mut};
 
@@ -66,5 +66,51 @@ fn a_pipe_carries_each_packet_once_and_refuses_when_full_or_empty() {
         });
         assert_eq!(sent, received);
         assert_eq!(sent.iter().filter(|&&packet| packet >= 0).count(), items.min(100));
+    }
+}
+
+#[test]
+fn a_3d_image_with_padding_shares_a_buffer_of_the_size_that_it_asks_for() {
+    let session = session();
+    let (driver, context) = (session.driver, session.context.raw());
+    let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_SIGNED_INT32 };
+    unsafe {
+        let mut description = cl_image_desc {
+            image_type: CL_MEM_OBJECT_IMAGE3D,
+            image_width: 2,
+            image_height: 2,
+            image_depth: 2,
+            image_row_pitch: 12,
+            image_slice_pitch: 36,
+            ..std::mem::zeroed()
+        };
+        let ask = |name| {
+            let mut answer = 0usize;
+            let code = extension!(session, clGetImageRequirementsInfoEXT: clGetImageRequirementsInfoEXT_t(context, null(), 0, &format, &description, name, 8, (&raw mut answer).cast(), null_mut()));
+            if code == CL_SUCCESS { Ok(answer) } else { Err(code) }
+        };
+        assert_eq!(ask(CL_IMAGE_REQUIREMENTS_SIZE_EXT), Ok(72));
+        assert_eq!(ask(CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT), Ok(4));
+        assert_eq!(ask(CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT), Ok(2048));
+        assert_eq!(ask(CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT), Err(CL_INVALID_IMAGE_DESCRIPTOR));
+
+        let buffer = session.buffer(&(0..18).collect::<Vec<i32>>()).unwrap();
+        description.buffer = buffer.object.raw();
+        let new_image = |description: cl_image_desc| {
+            create!(driver, clCreateImage(context, 0, &format, &description, null_mut()), clReleaseMemObject)
+        };
+        let refusal = |description| new_image(description).err().and_then(|error| error.code());
+        assert_eq!(refusal(cl_image_desc { image_depth: 3, ..description }), Some(CL_INVALID_IMAGE_SIZE));
+        let misaligned = cl_image_desc { image_row_pitch: 9, ..description };
+        assert_eq!(refusal(misaligned), Some(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
+
+        let source = "kernel void k(read_write image3d_t image) {
+            int4 at = (int4)(get_global_id(0) & 1, get_global_id(0) >> 1 & 1, get_global_id(0) >> 2, 0);
+            write_imagei(image, at, read_imagei(image, at) + 100);
+        }";
+        let image = new_image(description).unwrap();
+        session.launch(&kernel(&session, source, &[Arg::Object(&image)]), &Grid::linear(8)).unwrap();
+        let expected = [100, 101, 2, 103, 104, 5, 6, 7, 8, 109, 110, 11, 112, 113, 14, 15, 16, 17];
+        assert_eq!(session.read::<i32>(&buffer).unwrap(), expected);
     }
 }
