@@ -64,12 +64,12 @@ INLINE void store_pixel(ulong layout, global uchar *pixel, uint4 bits) {
     else words[0] = bits.x, words[1] = bits.y, words[2] = bits.z, words[3] = bits.w;
 }
 
-static NOINLINE float from_srgb(float value) {
-    return value <= 0.04045f ? value / 12.92f : powr((value + 0.055f) / 1.055f, 2.4f);
+INLINE float from_srgb(float value) {
+    return value <= 0.04045f ? value / 12.92f : half_powr((value + 0.055f) / 1.055f, 2.4f);
 }
 
-static NOINLINE float to_srgb(float value) {
-    return value < 0.0031308f ? 12.92f * value : 1.055f * powr(value, 1.0f / 2.4f) - 0.055f;
+INLINE float to_srgb(float value) {
+    return value < 0.0031308f ? 12.92f * value : 1.055f * half_powr(value, 1.0f / 2.4f) - 0.055f;
 }
 
 // Multiplying by the reciprocal is within the 1.5 ulp allowed, and gives exactly 1 at every width in use.

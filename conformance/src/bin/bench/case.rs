@@ -9,14 +9,14 @@
 //! | `value TYPE NUMBER`, `local BYTES` | An argument |
 //! | `in TYPE COUNT [LOW HIGH]`, `out TYPE COUNT [LOW HIGH]` | A buffer of random numbers, or else zeros. `out` is checked |
 //! | `sums TYPE COUNT LOW HIGH` | A buffer of the running sums of random numbers, from 0 |
-//! | `image ORDER CHANNEL WIDTH HEIGHT`, `out-image ..` | A 2D image of `R` or `RGBA` in `UNORM_INT8` or `FLOAT` |
+//! | `image ORDER CHANNEL WIDTH HEIGHT`, `out-image ..` | A 2D image of `R`, `RGBA` or `sRGBA` in `UNORM_INT8` or `FLOAT` |
 //! | `tolerance RELATIVE [OUTLIERS]` | How far results may differ, and what share of them may differ more |
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use jetcl_conformance::Grid;
-use jetcl_conformance::sys::{CL_FLOAT, CL_R, CL_RGBA, CL_UNORM_INT8};
+use jetcl_conformance::sys::{CL_FLOAT, CL_R, CL_RGBA, CL_UNORM_INT8, CL_sRGBA};
 
 use crate::Outcome;
 
@@ -159,7 +159,11 @@ impl Sizes {
                 Input::Memory { contents, image: None, is_output: kind == "out" }
             }
             [kind @ ("image" | "out-image"), order, channel, width, height] => {
-                let (order, channels) = if order == "R" { (CL_R, 1) } else { (CL_RGBA, 4) };
+                let (order, channels) = match order {
+                    "R" => (CL_R, 1),
+                    "sRGBA" => (CL_sRGBA, 4),
+                    _ => (CL_RGBA, 4),
+                };
                 let (channel, element, high) = if channel == "FLOAT" {
                     (CL_FLOAT, Element::Float, 1.0)
                 } else {
